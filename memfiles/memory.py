@@ -30,12 +30,14 @@ if TYPE_CHECKING:
     from memfiles.authoring.changing import Forgotten
     from memfiles.authoring.options import AddOptions, NoteOptions, When
     from memfiles.checks.finding import Finding
+    from memfiles.consolidation.run import Consolidation
     from memfiles.doctor.run import DoctorReport
     from memfiles.importers.run import ImportReport
     from memfiles.push.budget import Block
     from memfiles.recall.search import Context
     from memfiles.review.diff import Diff
     from memfiles.sessions.manual import Session
+    from memfiles.site.build import Site
     from memfiles.store.log import Logged
     from memfiles.wiring.agents.setup import SetupReport
     from memfiles.wiring.init import InitReport
@@ -253,6 +255,30 @@ class Memory:
 
         snapshot = self._snapshot({})
         return recovery_block(snapshot, find(self._store, id), occasion_now(self._store, snapshot))
+
+    def learn(self, *transcripts: str | os.PathLike[str]) -> builtins.list[Note]:
+        """Draft corrections from these transcripts or, with none, from this repo's own and from its reverts."""
+        from memfiles.learning.learn import learn
+
+        return learn(self._store, [os.fspath(path) for path in transcripts], self._warn, self._progress)
+
+    def review(self, *, accept: Sequence[str] = (), reject: Sequence[str] = ()) -> builtins.list[Note]:
+        """The drafts that wait or, if any are named, those that were accepted, as notes of the work tree."""
+        from memfiles.learning.review import review
+
+        return review(self._store, accept, reject, self._warn)
+
+    def consolidate(self, *, apply: bool = False) -> Consolidation:
+        """Plan how the notes should evolve and, with `apply`, leave that in the work tree to be reviewed."""
+        from memfiles.consolidation.run import consolidate
+
+        return consolidate(self._store, apply, self._warn, self._progress)
+
+    def browse(self, *, out: str | os.PathLike[str] | None = None) -> Site:
+        """Write the static site. Only without `out` does it hold private notes, and it then stays in `.git`."""
+        from memfiles.site.build import build
+
+        return build(self._store, out and os.fspath(out), self._warn, self._progress)
 
     def _context(self, snapshot: Snapshot) -> Context:
         return search_context(self._store, snapshot, self._warn, self._progress)

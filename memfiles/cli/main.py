@@ -28,9 +28,15 @@ GROUPS = {
         "list": "reading.list_",
         "show": "reading.show",
         "why": "reading.why",
+        "browse": "browsing.browse",
     },
     "Review": {"diff": "diffing.diff", "log": "history.log", "check": "checking.check"},
-    "Learn": {"session": "sessions.session"},
+    "Learn": {
+        "session": "sessions.session",
+        "learn": "learning.learn",
+        "review": "learning.review",
+        "consolidate": "consolidating.consolidate",
+    },
     "Plumbing": {"hook": "plumbing.hook", "mcp": "serving.mcp"},
 }
 _HOMES = {name: home for commands in GROUPS.values() for name, home in commands.items()}

@@ -32,6 +32,17 @@ def write(path: str, data: bytes, *, mode: int | None = None) -> None:
             os.unlink(temporary)
 
 
+def append(path: str, text: str) -> int:
+    """Add to a private log in one write, so that processes side by side need no lock. Returns its new size."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+    try:
+        os.write(descriptor, text.encode(errors="replace"))
+        return os.fstat(descriptor).st_size
+    finally:
+        os.close(descriptor)
+
+
 def read(path: str, limit: int = -1) -> bytes | None:
     """A file's bytes, `limit` of them at most, or None if there is no such file."""
     try:

@@ -48,12 +48,12 @@ class Journal:
         record = {"time": at or utc_now(), "event": event}
         line = json.dumps(record | {name: _recordable(value) for name, value in details.items()}) + "\n"
         try:
-            size = _append(self.base + _SUFFIX, line)
+            size = files.append(self.base + _SUFFIX, line)
         except OSError:
             if not may_wait:
                 return
             state.private_dir_for_writing(self.repo)
-            _append(files.confined(self.repo, f"{state.WAITING}/{self._waiting}"), line)
+            files.append(files.confined(self.repo, f"{state.WAITING}/{self._waiting}"), line)
         else:
             if size > MAX_BYTES:
                 self._shorten()
@@ -74,7 +74,7 @@ class Journal:
 
     def tell(self, marks: Iterable[str], agent: str = "") -> None:
         try:  # noqa: SIM105 - contextlib is too slow an import for a hook
-            _append(self._told(agent), "".join(f"{mark}\n" for mark in marks))
+            files.append(self._told(agent), "".join(f"{mark}\n" for mark in marks))
         except OSError:
             pass
 
@@ -151,17 +151,6 @@ def _recordable(value: object) -> object:
 
     # Redacting first, and well past the cut, leaves no half of a secret at the edge.
     return redact_freely(value[: 8 * _TEXT_CHARACTERS])[:_TEXT_CHARACTERS].encode(errors="replace").decode()
-
-
-def _append(path: str, text: str) -> int:
-    """Returns the file's new size."""
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
-    try:
-        os.write(descriptor, text.encode(errors="replace"))
-        return os.fstat(descriptor).st_size
-    finally:
-        os.close(descriptor)
 
 
 def _read(path: str) -> list[Record]:

@@ -1,0 +1,1 @@
+"""Memory that evolves, as one diff for a person to review."""

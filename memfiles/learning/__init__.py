@@ -1,0 +1,1 @@
+"""Drafts from real mistakes, and the links and labels of a new note."""

@@ -1,0 +1,1 @@
+"""Other repositories' memory: fetching it, and moving its pin."""
