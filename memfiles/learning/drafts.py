@@ -1,0 +1,159 @@
+"""Drafts: notes that a machine proposes, kept out of every snapshot until a person accepts them.
+
+In the private directory (a stored format, which docs/learning.md describes):
+
+    drafts/<kind's folder>/<id>.md   a draft that waits, as an ordinary note
+    drafts/keys/<hash of a key>      the id that this key was drafted as; it stays, so nothing is drafted twice
+    drafts/decided/<id>              `accepted` or `rejected`
+
+Each fact is a file of its own, so those that wait for a read-only git directory can be moved in without merging.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from memfiles.errors import MemfilesError
+from memfiles.notes.note import FOLDERS, Content, Note
+from memfiles.repo import files, state
+from memfiles.repo.location import Repo
+from memfiles.store import worktree
+from memfiles.store.layout import name_of
+from memfiles.store.snapshot import Snapshot
+from memfiles.store.store import Store
+
+DRAFTS = "drafts"
+EVIDENCE = "## Evidence\n"
+
+
+class Draft(NamedTuple):
+    """`key` names the lesson, however it is worded, and is the same whenever that lesson is found again."""
+
+    key: str
+    content: Content
+
+
+def propose(store: Store, drafts: Iterable[Draft]) -> list[Note]:
+    """Write the drafts that are unseen, and return them."""
+    from memfiles.notes.compose import new_id
+    from memfiles.store import writer
+
+    if not (drafts := list(drafts)):
+        return []
+    with writer.lock(store):
+        folder = os.path.join(state.private_dir_for_writing(store.repo), DRAFTS)
+        written = []
+        for key, content, data in _unseen(store, drafts):
+            name = new_id(content.title, seed=key)
+            written.append(os.path.join(folder, FOLDERS[content.kind], f"{name}.md"))
+            # The draft goes first: if we are stopped here, the next run writes the same file again.
+            files.write(written[-1], data)
+            files.write(os.path.join(folder, "keys", _hash(key)), f"{name}\n".encode())
+    return _read(store, written, lambda _: None)
+
+
+def unseen(store: Store, drafts: Iterable[Draft]) -> list[Draft]:
+    """Those whose key was never drafted, that no live note already says, and that pass the gate."""
+    return [Draft(key, content) for key, content, _ in _unseen(store, list(drafts))]
+
+
+def waiting(store: Store, warn: Callable[[str], None] = lambda _: None) -> list[Note]:
+    """The likeliest first, then the newest."""
+    store.require()
+    notes = sorted(_read(store, paths(store.repo), warn), key=lambda note: note.created or "", reverse=True)
+    return sorted(notes, key=lambda note: -(1 if note.confidence is None else note.confidence))
+
+
+def paths(repo: Repo) -> list[str]:
+    """The files of the drafts that wait, found without reading any."""
+    found = [path for folder in FOLDERS.values() for path in _listing(repo, folder).values() if path.endswith(".md")]
+    decided = _listing(repo, "decided") if found else {}
+    return sorted(path for path in found if name_of(os.path.basename(path)) not in decided)
+
+
+def decide(repo: Repo, path: str, verdict: str) -> None:
+    name = name_of(os.path.basename(path))
+    folder = state.private_dir_for_writing(repo)
+    files.write(os.path.join(folder, DRAFTS, "decided", name), f"{verdict}\n".encode())
+    if state.writable(os.path.dirname(path)):
+        files.remove(path)
+
+
+def _listing(repo: Repo, folder: str) -> dict[str, str]:
+    """The path of each file, by its name."""
+    state.collect_waiting(repo, f"{DRAFTS}/{folder}")
+    private = os.path.join(state.private_dir(repo), DRAFTS, folder)
+    found = [entry.path for entry in os.scandir(private)] if os.path.isdir(private) else []
+    found += map(repo.path, state.waiting_files(repo, f"{DRAFTS}/{folder}"))
+    return {os.path.basename(path): path for path in found}
+
+
+def _hash(key: str) -> str:
+    import hashlib
+
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:32]
+
+
+def _unseen(store: Store, drafts: list[Draft]) -> Iterator[tuple[str, Content, bytes]]:
+    from memfiles.store import writer
+
+    seen = set(_listing(store.repo, "keys"))
+    if not (drafts := [draft for draft in drafts if _hash(draft.key) not in seen]):
+        return
+    snapshot = store.worktree()
+    said = _already_said(snapshot)
+    for key, content in drafts:
+        if _hash(key) in seen or said(content):
+            continue
+        try:
+            data = writer.prepare(replace(content, created=content.created or snapshot.now), snapshot.config)
+        except MemfilesError:  # What the gate would withhold is no use as a note.
+            continue
+        seen.add(_hash(key))
+        yield key, content, data
+
+
+def _already_said(snapshot: Snapshot) -> Callable[[Content], bool]:
+    from memfiles.notes.likeness import TWIN_OVERLAP, opposed, overlap, wording
+
+    live = {entry.key: entry for entry in snapshot.knowledge}
+    wordings = [(live[key], set(words.split())) for key, words in snapshot.cache.wordings(live).items()]
+
+    def said(content: Content) -> bool:
+        # One week's reflection has most of the words of the last.
+        least = 1 if content.kind == "reflection" else TWIN_OVERLAP
+        bodies = {content.body, content.body.partition(EVIDENCE)[0], ""}
+        return any(
+            overlap(words, other) >= least and not opposed(snapshot.note(entry), content)
+            for words in (wording(replace(content, body=body)) for body in bodies)
+            for entry, other in wordings
+            if least * len(words) <= len(other) <= len(words) / least
+        )
+
+    return said
+
+
+def _read(store: Store, found: list[str], warn: Callable[[str], None]) -> list[Note]:
+    """Through the gate, as a snapshot of their own that nothing else sees."""
+    from memfiles.store.entry import blob_of, key_of
+    from memfiles.store.reading import read_note
+
+    entries = []
+    for path in found:
+        file = store.repo.relative(path)
+        data = worktree.read(store.repo, file)
+        key = key_of(file, data if isinstance(data, str) else blob_of(data))
+        entries.append(read_note(key, file, "/".join(file.split("/")[-2:]), "private", data).entry)
+    snapshot = Snapshot(
+        entries,
+        config=store.config(),
+        templates={},
+        cache=store.cache,
+        read=lambda entry: worktree.read(store.repo, entry.file),
+        now=store.now(),
+    )
+    for warning in snapshot.warnings:
+        warn(warning)
+    readable = [entry for entry in entries if entry not in snapshot.troubles]
+    return [replace(note, status="draft") for note in snapshot.notes(readable)]
