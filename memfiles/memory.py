@@ -97,7 +97,7 @@ class Memory:
 
     def add(self, title: str, *, kind: str = "memory", body: str = "", **options: Unpack[AddOptions]) -> Written:
         """Write a note, or return the one that says this already."""
-        from memfiles.authoring.adding import add
+        from memfiles.learning.enrich import add
 
         return self._written(*add(self._store, kind, title, body, options, self._warn), options.get("guard_code"))
 

@@ -1,11 +1,10 @@
-"""Adding a note, unless it is there already, and ending the one that it replaces."""
+"""Adding a note, unless it is there already, and ending the one that it replaces. The caller holds the write lock."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from memfiles.authoring.options import AddOptions, check_validity, front_matter
 from memfiles.errors import MemfilesError, UsageError
-from memfiles.notes.likeness import TWIN_OVERLAP, opposed, overlap, wording
 from memfiles.notes.note import KINDS, Content
 from memfiles.notes.parse import parse
 from memfiles.store import writer
@@ -14,51 +13,49 @@ from memfiles.store.layout import place_for
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
-Warn = Callable[[str], None]
+
+@dataclass(frozen=True)
+class Addition:
+    """A note that has passed the gate. `given` is what its author gave, and `content` is how its `data` reads back."""
+
+    given: Content
+    data: bytes
+    content: Content
+    private: bool
+    supersedes: Entry | None
 
 
-def add(store: Store, kind: str, title: str, body: str, options: AddOptions, warn: Warn) -> tuple[str, bool]:
-    """The note's file, and whether it is new."""
+def prepare(store: Store, snapshot: Snapshot, kind: str, title: str, body: str, options: AddOptions) -> Addition:
     if kind not in KINDS:
         raise UsageError(f"{kind} is not a kind of note; use one of {', '.join(KINDS)}")
     if not title.strip():
         raise UsageError("the note has no title; say in one line what it is about")
-    private = options.get("private", False)
-    with writer.lock(store):
-        snapshot = store.worktree()
-        keys = front_matter(store, snapshot, options)
-        keys["guard"] = {name: pattern for name, pattern in keys.get("guard", {}).items() if pattern}
-        check_validity(keys.get("valid_from"), keys.get("valid_until"))
-        data = writer.prepare(Content(kind=kind, title=title, body=body, created=snapshot.now, **keys), snapshot.config)
-        content = parse(data.decode(), "the new note", kind)
-        old = snapshot.find(reference) if (reference := options.get("supersedes")) else None
-        alike = [entry for entry in _alike(snapshot, content) if entry != old]
-        same = next((entry for entry in alike if _is_same(store, entry, content, private)), None)
-        name = snapshot.id(same) if same else writer.unused_name(snapshot, content.title)
-        start = (same.valid_from or same.created if same else content.valid_from) or snapshot.now
-        ended = _ended(store, snapshot, old, name, start, private) if old else b""
-        # The new note goes first: if we are stopped here, the same command finds it and ends the old one.
-        file = same.file if same else writer.put(store, place_for(kind, name, content.created), data, private=private)
-        if old:
-            writer.replace(store, old, ended)
-    twin = next((entry for entry in alike if not opposed(snapshot.note(entry), content)), None)
-    if twin and not same:
-        retire = f"memfiles retire {snapshot.short_id(twin)}"
-        warn(f"this is much like {snapshot.id(twin)}; if it replaces that, run `{retire}`")
-    return file, not same
+    keys = front_matter(store, snapshot, options)
+    keys["guard"] = {name: pattern for name, pattern in keys.get("guard", {}).items() if pattern}
+    check_validity(keys.get("valid_from"), keys.get("valid_until"))
+    given = Content(kind=kind, title=title, body=body, created=snapshot.now, **keys)
+    data = writer.prepare(given, snapshot.config)
+    old = snapshot.find(reference) if (reference := options.get("supersedes")) else None
+    return Addition(given, data, parse(data.decode(), "the new note", kind), options.get("private", False), old)
 
 
-def _alike(snapshot: Snapshot, content: Content) -> list[Entry]:
-    """The notes of its kind that haven't ended and have most of its words, closest first."""
-    words = wording(content)
-    live = {
-        entry.key: entry
-        for entry in snapshot.entries
-        if entry.kind == content.kind and snapshot.status(entry) in ("active", "scheduled")
-    }
-    overlaps = {key: overlap(words, set(other.split())) for key, other in snapshot.cache.wordings(live).items()}
-    close = [key for key, share in overlaps.items() if share >= TWIN_OVERLAP or not words]
-    return [live[key] for key in sorted(close, key=lambda key: (-overlaps[key], live[key].file))]
+def existing(store: Store, new: Addition, among: Iterable[Entry]) -> Entry | None:
+    """The note to which the new one would add nothing."""
+    return next((entry for entry in among if _is_same(store, entry, new.content, new.private)), None)
+
+
+def write(store: Store, snapshot: Snapshot, new: Addition, same: Entry | None) -> str:
+    """The note's file. Where the `same` note is there, only the superseded one is changed."""
+    content, old = new.content, new.supersedes
+    name = snapshot.id(same) if same else writer.unused_name(snapshot, content.title)
+    start = (same.valid_from or same.created if same else content.valid_from) or snapshot.now
+    data = ended(store, snapshot, old, name, start, new.private) if old else b""
+    # The new note goes first: if we are stopped here, the same command finds it and ends the old one.
+    place = place_for(content.kind, name, content.created)
+    file = same.file if same else writer.put(store, place, new.data, private=new.private)
+    if old:
+        writer.replace(store, old, data)
+    return file
 
 
 def _is_same(store: Store, entry: Entry, content: Content, private: bool) -> bool:
@@ -79,7 +76,7 @@ def _is_same(store: Store, entry: Entry, content: Content, private: bool) -> boo
     )
 
 
-def _ended(store: Store, snapshot: Snapshot, old: Entry, successor: str, start: str, private: bool) -> bytes:
+def ended(store: Store, snapshot: Snapshot, old: Entry, successor: str, start: str, private: bool) -> bytes:
     """The old note's bytes, ending at the instant when its successor starts."""
     note = snapshot.note(old)
     if private and old.origin != "private":

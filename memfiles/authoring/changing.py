@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from memfiles.authoring.adding import ended
 from memfiles.authoring.options import NoteOptions, When, check_validity, front_matter, listed
 from memfiles.errors import MemfilesError
 from memfiles.notes.parse import wikilinks
@@ -10,6 +11,8 @@ from memfiles.notes.periods import read_period
 from memfiles.notes.prose import one_line
 from memfiles.repo import git
 from memfiles.store import history, writer
+from memfiles.store.entry import Entry
+from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
 
@@ -45,8 +48,13 @@ def edit(store: Store, reference: str, options: NoteOptions) -> str:
             }
         if "valid_from" in changes or "valid_until" in changes:
             check_validity(changes.get("valid_from", note.valid_from), changes.get("valid_until", note.valid_until))
+        start = changes.get("valid_from", note.valid_from)
+        replaced = snapshot.find(other) if (other := options.get("supersedes")) else None
+        data = _superseded(store, snapshot, replaced, entry, start) if replaced else b""
         changes = {name: value for name, value in changes.items() if value != getattr(note, name)}
         writer.replace(store, entry, writer.edited(store, entry, changes, snapshot.config))
+        if replaced:
+            writer.replace(store, replaced, data)
     return entry.file
 
 
@@ -91,6 +99,16 @@ def forget(store: Store, reference: str, warn: Callable[[str], None]) -> Forgott
         if entry.origin == "repo" and not in_history and git.fields(store.repo, "ls-files", "-z", "--", entry.file):
             warn(f"it is still staged, and would be committed; run `git rm --cached {entry.file}` at the repo's root")
     return Forgotten(snapshot.id(entry), entry.file, in_history)
+
+
+def _superseded(store: Store, snapshot: Snapshot, old: Entry, new: Entry, start: str | None) -> bytes:
+    """The old note ends when its successor starts or, if that was written first, now."""
+    if old == new or snapshot.status(new) not in ("active", "scheduled"):
+        problem = "can't supersede itself" if old == new else "has ended, and can't supersede another"
+        raise MemfilesError(f"{snapshot.id(new)} {problem}; name the new note first, and the old one in --supersedes")
+    if not start:
+        start = new.created if new.created and new.created >= (old.valid_from or old.created or "") else snapshot.now
+    return ended(store, snapshot, old, snapshot.id(new), start, new.origin == "private")
 
 
 def _joined(old: Sequence[str], new: Sequence[str]) -> tuple[str, ...]:

@@ -25,14 +25,15 @@ class NoteOptions(TypedDict, total=False):
     confidence: float | None
     guard_command: str | None
     guard_code: str | None
+    supersedes: str | None
 
 
 class AddOptions(NoteOptions, total=False):
-    """`source` says who wrote the note, where that wasn't a person."""
+    """`source` says who wrote the note, where that wasn't a person. `enrich=False` writes only what is given."""
 
     private: bool
     source: str | None
-    supersedes: str | None
+    enrich: bool
 
 
 def listed(value: Sequence[str]) -> list[str]:

@@ -49,12 +49,13 @@ note_options = together(
     click.option("--confidence", metavar="0..1", help="How sure it is. Surer notes keep their place in the block."),
     click.option("--guard-command", metavar="REGEX", help="Commands that repeat the mistake."),
     click.option("--guard-code", metavar="REGEX", help="Added lines that repeat the mistake."),
+    click.option("--supersedes", metavar="ID", shell_complete=complete_id, help="The note that this one replaces."),
 )
 
 add_options = together(
     note_options,
     click.option("--private", is_flag=True, help="Keep it in this clone, never to be committed."),
-    click.option("--supersedes", metavar="ID", shell_complete=complete_id, help="The note that this one replaces."),
+    click.option("--no-enrich", "enrich", flag_value=False, default=True, help="Add no links, and ask no model."),
 )
 
 time_options = together(

@@ -37,6 +37,7 @@ def test_adding_what_is_there_returns_it(project):
 def test_a_near_duplicate_is_written_with_a_warning_but_an_opposite_is_no_twin(project):
     first = project.memory.add_convention("Always run the database migrations before deploying to staging")
     project.memory.add_convention("Never run the database migrations before deploying to staging")
+    assert "seems to contradict" in project.warnings.pop()
     assert project.warnings == []
     assert project.memory.add_convention("Run database migrations before you deploy to staging").new
     assert first.id in project.warnings[0]
