@@ -39,6 +39,7 @@ async def _serve(folder: str) -> None:
     texts = tomllib.loads(shipped("mcp.toml"))
     tools = types.ListToolsResult(tools=[_described(name, tool, texts[name]) for name, tool in TOOLS.items()])
     template = types.ResourceTemplate(name="note", uri_template=_NOTES + "{id}", mime_type=_MARKDOWN)
+    prompts = {name: types.Prompt(name=name, description=text) for name, text in texts["prompts"].items()}
     # One at a time, so that calls sent together take effect in their order.
     limiter = anyio.CapacityLimiter(1)
 
@@ -60,6 +61,8 @@ async def _serve(folder: str) -> None:
         instructions=texts["instructions"],
         on_list_tools=lambda _, params: given(tools),
         on_call_tool=lambda _, params: in_turn(_call_tool, params.name, params.arguments or {}),
+        on_list_prompts=lambda _, params: given(types.ListPromptsResult(prompts=list(prompts.values()))),
+        on_get_prompt=lambda _, params: given(_prompt(prompts, params.name)),
         on_list_resources=lambda _, params: in_turn(_list_resources, params.cursor if params else None),
         on_list_resource_templates=lambda _, params: given(
             types.ListResourceTemplatesResult(resource_templates=[template])
@@ -101,6 +104,13 @@ def _call_tool(folder: str, name: str, given: dict[str, object]) -> types.CallTo
         warnings[_MOST_WARNINGS:] = [f"Warning: and {len(warnings) - _MOST_WARNINGS:,} more; run `memfiles check`"]
     text = "\n\n".join(filter(None, (gate.defuse(text).strip("\n"), "\n".join(warnings))))
     return types.CallToolResult(content=[types.TextContent(text=text)])
+
+
+def _prompt(prompts: dict[str, types.Prompt], name: str) -> types.GetPromptResult:
+    if name not in prompts:
+        raise MCPError(types.INVALID_PARAMS, f"there is no such prompt; use one of {', '.join(prompts)}")
+    message = types.PromptMessage(role="user", content=types.TextContent(text=shipped(f"mcp-{name}.md")))
+    return types.GetPromptResult(description=prompts[name].description, messages=[message])
 
 
 def _list_resources(folder: str, cursor: str | None) -> types.ListResourcesResult:

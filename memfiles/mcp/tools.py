@@ -50,6 +50,11 @@ def _retire(call: Call, id: str, reason: str) -> str:
     return call.written(call.memory.retire(id, reason=reason), retired=True)
 
 
+def _feedback(call: Call, id: str, verdict: str) -> str:
+    note = call.memory.feedback(id, helped=verdict == "helped")
+    return call.text("mcp-feedback.md.j2", id=note.id, helped=verdict == "helped")
+
+
 def _session_note(call: Call, text: str) -> str:
     call.memory.session_note(text)
     return call.written(None)
@@ -81,5 +86,8 @@ TOOLS = {
         {"title": _NEEDED, "body": _TEXT, "kind": Argument(choices=("memory", "decision", "skill"))} | _PLACE,
     ),
     "retire": Tool(_retire, "ends", {"id": _NEEDED, "reason": _NEEDED}),
+    "feedback": Tool(
+        _feedback, "adds", {"id": _NEEDED, "verdict": Argument(required=True, choices=("helped", "misled"))}
+    ),
     "session_note": Tool(_session_note, "adds", {"text": _NEEDED}),
 }

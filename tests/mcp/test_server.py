@@ -34,7 +34,7 @@ def test_the_tools_are_few_small_and_annotated(project, connect, options):
 
 def test_every_description_belongs_to_an_argument():
     texts = tomllib.loads(shipped("mcp.toml"))
-    assert texts.keys() == {"instructions", *TOOLS}
+    assert texts.keys() == {"instructions", "prompts", *TOOLS}
     assert all(texts[name].keys() <= {"description", *tool.arguments} for name, tool in TOOLS.items())
 
 
@@ -192,3 +192,24 @@ def test_without_the_extra_it_says_how_to_get_it(project):
 
 def test_the_help_does_not_need_the_sdk(project):
     assert "mcp" not in project.imports("mcp", "--help")
+
+
+def test_feedback_is_recorded_and_changes_no_file(project, server):
+    note = project.memory.add_convention("Indent with tabs")
+    project.commit()
+    assert server.call("feedback", id=note.id[-5:], verdict="helped") == f"Recorded that {note.id} helped."
+    assert "`retire` it" in server.call("feedback", id=note.id, verdict="misled")
+    assert "verdict must be one of helped, misled" in server.refusal("feedback", id=note.id, verdict="fine")
+    assert "there is no note" in server.refusal("feedback", id="absent", verdict="helped")
+    assert not project.git("status", "--porcelain")
+    [change] = project.json("consolidate")["changes"]
+    assert "1 helped, 1 misled" in change["reason"]
+
+
+def test_a_prompt_walks_the_agent_through_consolidation(server):
+    [prompt] = server.ask("list_prompts").prompts
+    [message] = server.ask("get_prompt", prompt.name).messages
+    assert "memfiles consolidate --json" in message.content.text
+    assert "memfiles review --json" in message.content.text
+    with pytest.raises(MCPError, match="use one of consolidate"):
+        server.ask("get_prompt", "../skill")

@@ -1,0 +1,83 @@
+"""Which notes are on one subject, found without comparing every pair."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+from memfiles.notes.note import Note
+from memfiles.recall.analysis import terms
+
+# A note is looked up by its weightiest terms, among the latest notes that have each, and held against the best few.
+_KEY_TERMS = 14
+_MOST_PER_TERM = 40
+_MOST_COMPARED = 8
+# In a smaller store, a word that most notes have may still be rare.
+_FEW_NOTES = 10
+_MOST_CHARACTERS = 4000
+# Ids and commits tell where a note came from, and not what it says.
+ASIDES = ("record", "evidence", "source", "sources", "history")
+_BOOKKEEPING = re.compile(rf"^#+ (?:{'|'.join(ASIDES)})\n.*?(?=^#+ |\Z)", re.I | re.M | re.S)
+_HEADING = re.compile(r"^#+ .*", re.M)
+
+
+def substance(body: str) -> str:
+    return _HEADING.sub("", _BOOKKEEPING.sub("", body))
+
+
+class Nearness:
+    """Cosines of TF-IDF vectors. `notes` are oldest first, and only their titles and bodies are read."""
+
+    def __init__(self, notes: Sequence[Note]) -> None:
+        self._notes = notes
+        counted = [_counted(note.title, note.body[:_MOST_CHARACTERS]) for note in notes]
+        having = Counter(term for counts in counted for term in counts)
+        rarity = {term: math.log((len(notes) + _FEW_NOTES) / count) for term, count in having.items()}
+        self.vectors: dict[str, dict[str, float]] = {}
+        for note, counts in zip(notes, counted, strict=True):
+            weights = {term: count * rarity[term] for term, count in counts.items()}
+            length = math.hypot(*weights.values())
+            self.vectors[note.id] = {term: weight / length for term, weight in weights.items()}
+        self._having = having
+
+    def cosine(self, first: str, second: str) -> float:
+        one, other = self.vectors[first], self.vectors[second]
+        return math.fsum(one[term] * other[term] for term in one.keys() & other.keys())
+
+    @cached_property
+    def pairs(self) -> list[tuple[str, str, float]]:
+        """The ids of an older and a newer note, and their cosine. The newest come first, each with its nearest."""
+        index: dict[tuple[str, str], list[str]] = {}
+        found = []
+        for note in self._notes:
+            vector = self.vectors[note.id]
+            shared = sorted((term for term in vector if self._having[term] > 1), key=lambda term: -vector[term])
+            lists = [index.setdefault((note.origin, term), []) for term in shared[:_KEY_TERMS]]
+            near = Counter(other for held in lists for other in held[-_MOST_PER_TERM:])
+            scored = sorted((self.cosine(other, note.id), other) for other, _ in near.most_common(_MOST_COMPARED))
+            found += [(other, note.id, cosine) for cosine, other in scored]
+            for held in lists:
+                held.append(note.id)
+        return found[::-1]
+
+    def topic(self, notes: Sequence[Note], count: int = 3) -> list[str]:
+        """The weightiest words that all of these notes have, as the first spells them."""
+        vectors = [self.vectors[note.id] for note in notes]
+        weights = {term: min(vector.get(term, 0) for vector in vectors) for term in vectors[0]}
+        words = re.findall(r"\w+(?:[-./]\w+)*", f"{notes[0].title} {substance(notes[0].body)}"[:_MOST_CHARACTERS])
+        # A word's last term stands for the whole of it.
+        held = {
+            word: found for word in words if len(word) > 2 and (found := list(terms(word))) and weights.get(found[-1])
+        }
+        chosen: dict[str, list[str]] = {}
+        for word in sorted(held, key=lambda word: -math.fsum(weights.get(term, 0) for term in set(held[word]))):
+            if all(set(held[word]).isdisjoint(other) for other in chosen.values()):
+                chosen[word] = held[word]
+        return list(chosen)[:count]
+
+
+@lru_cache(maxsize=50_000)
+def _counted(title: str, body: str) -> dict[str, float]:
+    counts = Counter(terms(f"{title}\n{title}\n{substance(body).replace(title, '')}"))
+    return {term: 1 + math.log(count) for term, count in counts.items()}

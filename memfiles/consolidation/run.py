@@ -1,0 +1,133 @@
+"""Running every step until none has more to do, which is why a second run changes nothing."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+
+from memfiles.consolidation.applying import apply_plan
+from memfiles.consolidation.confidence import fold_feedback
+from memfiles.consolidation.facts import gather_facts
+from memfiles.consolidation.neighbours import evolve_neighbours
+from memfiles.consolidation.opinions import Opinions
+from memfiles.consolidation.orphans import retire_orphans
+from memfiles.consolidation.plan import Plan, Write
+from memfiles.consolidation.procedures import gather_procedures
+from memfiles.consolidation.reflections import reflect
+from memfiles.consolidation.skills import promote_corrections
+from memfiles.consolidation.twins import merge_twins
+from memfiles.learning.drafts import Draft, unseen
+from memfiles.notes.compose import new_id
+from memfiles.notes.note import Content
+from memfiles.push.tokens import estimate
+from memfiles.store.changes import Change
+from memfiles.store.store import Store
+
+# A step runs only when those before it are done.
+STEPS = (
+    fold_feedback,
+    retire_orphans,
+    gather_facts,
+    gather_procedures,
+    reflect,
+    merge_twins,
+    promote_corrections,
+    evolve_neighbours,
+)
+
+DRAFT = "a private draft: "
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(Change):
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contradiction:
+    """Two notes in force, the older first, between which a person must choose."""
+
+    ids: tuple[str, str]
+    titles: tuple[str, str]
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Consolidation:
+    """`tokens_in` is the text that was merged, condensed or retired, and `tokens_out` what stands for it now."""
+
+    changes: tuple[Step, ...]
+    contradictions: tuple[Contradiction, ...]
+    tokens_in: int
+    tokens_out: int
+    warnings: tuple[str, ...]
+
+
+def consolidate(
+    store: Store, apply: bool, warn: Callable[[str], None], progress: Callable[[str, int, int], None]
+) -> Consolidation:
+    snapshot = store.worktree()
+    warnings: list[str] = []
+
+    def note_warning(message: str) -> None:
+        if message not in warnings:
+            warnings.append(message)
+            warn(message)
+
+    for message in snapshot.warnings:
+        note_warning(message)
+    plan = Plan(store, snapshot, Opinions(store, snapshot, note_warning, progress))
+    done = 0
+    while done < len(STEPS):
+        if not done:
+            plan.warnings.clear()
+            plan.contradictions.clear()
+        progress("Consolidating, step", done, len(STEPS))
+        commits = plan.commits
+        STEPS[done](plan)
+        done = done + 1 if plan.commits == commits else 0
+    progress("Consolidating, step", done, len(STEPS))
+    for message in plan.warnings:
+        note_warning(message)
+    drafts = unseen(store, [draft for draft, _ in plan.drafts.values()])
+    if apply:
+        apply_plan(plan, drafts, note_warning)
+    changes = [_step(plan, write) for write in plan.writes.values()] + [_drafted(plan, draft) for draft in drafts]
+    contradictions = [
+        Contradiction(ids=(old, new), titles=(plan.notes[old].title, plan.notes[new].title), reason=reason)
+        for (old, new), reason in plan.contradictions.items()
+    ]
+    tokens_in, tokens_out = _compression(plan, drafts)
+    return Consolidation(
+        changes=tuple(changes),
+        contradictions=tuple(contradictions),
+        tokens_in=tokens_in,
+        tokens_out=tokens_out,
+        warnings=tuple(warnings),
+    )
+
+
+def _step(plan: Plan, write: Write) -> Step:
+    new, old = write.note, plan.before.get(write.note.id)
+    changed = tuple(key.name for key in fields(Content) if old and getattr(old, key.name) != getattr(new, key.name))
+    change = "added" if not old else "edited" if new.status == old.status else new.status
+    return Step(change=change, id=new.id, kind=new.kind, title=new.title, fields=changed, reason=write.reason)
+
+
+def _drafted(plan: Plan, draft: Draft) -> Step:
+    title, reason = draft.content.title, DRAFT + plan.drafts[draft.key][1]
+    name = new_id(title, seed=draft.key)
+    return Step(change="added", id=name, kind=draft.content.kind, title=title, fields=(), reason=reason)
+
+
+def _compression(plan: Plan, drafts: list[Draft]) -> tuple[int, int]:
+    ended = {name for name, write in plan.writes.items() if write.note.status != "active"}
+    grown = {name for name in plan.writes.keys() & plan.before if plan.notes[name].body != plan.before[name].body}
+    drafted = {name for draft in drafts for name in draft.content.links["derived_from"]}
+    taken = (plan.consumed | ended | grown | drafted) & plan.before.keys()
+    successors = {plan.notes[name].superseded_by or name for name in ended} & plan.notes.keys()
+    given = ((plan.writes.keys() - plan.before) | grown | successors) - ended
+    made = [*(plan.notes[name] for name in given), *(draft.content for draft in drafts)]
+    return _tokens(plan.before[name] for name in taken), _tokens(made)
+
+
+def _tokens(notes: Iterable[Content]) -> int:
+    return sum(estimate(f"{note.title}\n{note.body}") for note in notes)
