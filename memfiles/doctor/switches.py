@@ -1,12 +1,13 @@
-"""The settings that turn a host's hooks off."""
+"""The settings that turn a host's hooks off, or a language model on."""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from memfiles.doctor.check import BROKEN, Check
+from memfiles.doctor.check import BROKEN, OK, Check
 from memfiles.errors import InvalidFileError
+from memfiles.models import settings
 from memfiles.repo import files
 from memfiles.repo.location import Repo
 from memfiles.store.store import Store
@@ -28,6 +29,13 @@ def check_switches(store: Store, agent: Agent) -> Iterator[Check]:
         file, value = found[0]
         if value is True:
             yield _off("disableAllHooks", file)
+
+
+def check_llm(store: Store) -> Iterator[Check]:
+    """A wrong setting raises, as it does for a command. The server is not called."""
+    if chat := settings.language_model(store.repo):
+        private = "" if chat.on_this_machine else ", which gets no private notes"
+        yield Check("llm", OK, f"set to {chat.model} at {chat.server.url}{private}")
 
 
 def _sources(agent: Agent) -> tuple[str, ...]:

@@ -11,6 +11,11 @@ def use(project, choice, url=None):
         project.git("config", "memfiles.embeddingsUrl", url)
 
 
+def use_llm(project, choice, url):
+    project.git("config", "memfiles.llmUrl", url)
+    project.git("config", "memfiles.llm", choice)
+
+
 def ask(project, query, **options):
     """The scores by note name. Warnings are added to the project's."""
     store = Store(Repo.find(str(project.root)))
