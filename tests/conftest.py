@@ -24,6 +24,10 @@ def scratch_home(tmp_path_factory, monkeypatch):
             "EDITOR",
             "VISUAL",
             "NO_COLOR",
+            "CLAUDE_CONFIG_DIR",
+            "CODEX_HOME",
+            "COPILOT_HOME",
+            "GEMINI_CLI_HOME",
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))

@@ -3,6 +3,8 @@
 import json
 import os
 import subprocess
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from memfiles import Memory
@@ -40,7 +42,22 @@ class Project:
         return done
 
     def run(self, *args, **options):
-        return self.spawn("memfiles", *args, **options)
+        done = self.spawn("memfiles", *args, **options)
+        if args[:1] == ("hook",) and "sessionend" in options.get("stdin", "").lower():
+            self.settle()
+        return done
+
+    def learning(self):
+        """Whether the `learn` that a session's end starts is running here."""
+        for command in Path("/proc").glob("[0-9]*/cmdline"):
+            with suppress(OSError):
+                if os.fsencode(f"\0learn\0-C\0{self.root.resolve()}\0") in command.read_bytes():
+                    return True
+        return False
+
+    def settle(self):
+        while self.learning():
+            time.sleep(0.02)
 
     def json(self, *args, **options):
         return json.loads(self.run(*args, "--json", **options).stdout)

@@ -45,12 +45,12 @@ def propose(store: Store, drafts: Iterable[Draft]) -> list[Note]:
         folder = os.path.join(state.private_dir_for_writing(store.repo), DRAFTS)
         written = []
         for key, content, data in _unseen(store, drafts):
-            name = new_id(content.title, seed=key)
+            name = new_id(content.title)
             written.append(os.path.join(folder, FOLDERS[content.kind], f"{name}.md"))
-            # The draft goes first: if we are stopped here, the next run writes the same file again.
+            # The draft goes first, so that being stopped here loses nothing.
             files.write(written[-1], data)
             files.write(os.path.join(folder, "keys", _hash(key)), f"{name}\n".encode())
-    return _read(store, written, lambda _: None)
+    return notes(snapshot_of(store, written))
 
 
 def unseen(store: Store, drafts: Iterable[Draft]) -> list[Draft]:
@@ -61,8 +61,15 @@ def unseen(store: Store, drafts: Iterable[Draft]) -> list[Draft]:
 def waiting(store: Store, warn: Callable[[str], None] = lambda _: None) -> list[Note]:
     """The likeliest first, then the newest."""
     store.require()
-    notes = sorted(_read(store, paths(store.repo), warn), key=lambda note: note.created or "", reverse=True)
-    return sorted(notes, key=lambda note: -(1 if note.confidence is None else note.confidence))
+    snapshot = snapshot_of(store, paths(store.repo))
+    for warning in snapshot.warnings:
+        warn(warning)
+    return notes(snapshot)
+
+
+def notes(snapshot: Snapshot) -> list[Note]:
+    entries = sorted(snapshot.entries, key=lambda entry: (entry.confidence, entry.created or ""), reverse=True)
+    return [replace(note, status="draft") for note in snapshot.notes(entries)]
 
 
 def paths(repo: Repo) -> list[str]:
@@ -120,12 +127,17 @@ def _already_said(snapshot: Snapshot) -> Callable[[Content], bool]:
     live = {entry.key: entry for entry in snapshot.knowledge}
     wordings = [(live[key], set(words.split())) for key, words in snapshot.cache.wordings(live).items()]
 
+    def agrees(note: Note, content: Content) -> bool:
+        if EVIDENCE in note.body:  # It was a draft too, and any two of those share their stock phrases.
+            return wording(replace(note, body="")) == wording(replace(content, body=""))
+        return not opposed(note, content)
+
     def said(content: Content) -> bool:
         # One week's reflection has most of the words of the last.
         least = 1 if content.kind == "reflection" else TWIN_OVERLAP
         bodies = {content.body, content.body.partition(EVIDENCE)[0], ""}
         return any(
-            overlap(words, other) >= least and not opposed(snapshot.note(entry), content)
+            overlap(words, other) >= least and agrees(snapshot.note(entry), content)
             for words in (wording(replace(content, body=body)) for body in bodies)
             for entry, other in wordings
             if least * len(words) <= len(other) <= len(words) / least
@@ -134,8 +146,8 @@ def _already_said(snapshot: Snapshot) -> Callable[[Content], bool]:
     return said
 
 
-def _read(store: Store, found: list[str], warn: Callable[[str], None]) -> list[Note]:
-    """Through the gate, as a snapshot of their own that nothing else sees."""
+def snapshot_of(store: Store, found: list[str]) -> Snapshot:
+    """Some drafts' files, read through the gate as a snapshot of their own."""
     from memfiles.store.entry import blob_of, key_of
     from memfiles.store.reading import read_note
 
@@ -145,7 +157,7 @@ def _read(store: Store, found: list[str], warn: Callable[[str], None]) -> list[N
         data = worktree.read(store.repo, file)
         key = key_of(file, data if isinstance(data, str) else blob_of(data))
         entries.append(read_note(key, file, "/".join(file.split("/")[-2:]), "private", data).entry)
-    snapshot = Snapshot(
+    return Snapshot(
         entries,
         config=store.config(),
         templates={},
@@ -153,7 +165,3 @@ def _read(store: Store, found: list[str], warn: Callable[[str], None]) -> list[N
         read=lambda entry: worktree.read(store.repo, entry.file),
         now=store.now(),
     )
-    for warning in snapshot.warnings:
-        warn(warning)
-    readable = [entry for entry in entries if entry not in snapshot.troubles]
-    return [replace(note, status="draft") for note in snapshot.notes(readable)]

@@ -93,6 +93,7 @@ class _Call:
     def _end(self) -> None:
         if not self._journal.records():
             return
+        from memfiles.learning import background
         from memfiles.repo import git
         from memfiles.sessions.closing import leave_note
         from memfiles.store.store import Store
@@ -100,6 +101,7 @@ class _Call:
         if git.recording(self._repo):
             self._journal.append("end", branch=git.branch(self._repo))
             leave_note(Store(self._repo), self._journal)
+            background.start(self._repo)
 
     def _outline(self) -> outline.Outline:
         return outline.load(self._repo) or self._speaker().outline

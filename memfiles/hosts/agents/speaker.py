@@ -10,8 +10,10 @@ from typing import Any
 from memfiles.guards.guard import Guard
 from memfiles.hosts.agents import actions, loaded, outline, prompts
 from memfiles.hosts.agents.event import Event
+from memfiles.learning import background
 from memfiles.push import live, moments
 from memfiles.push.budget import Block
+from memfiles.push.tokens import estimate
 from memfiles.query import occasion_now, search_context
 from memfiles.repo import failures, git
 from memfiles.repo.location import Repo
@@ -87,6 +89,10 @@ class Speaker:
             text = self._push("compaction", "the context was compacted", lambda _: block, even_without_notes=True)
         else:
             budget = min(_SUBAGENT_BUDGET, snapshot.config.budget) if event.agent else snapshot.config.budget
+            drafts = "" if event.agent else background.mention(self._repo, snapshot)
+            # Notes come first: a budget too small for both goes to them.
+            drafts = drafts if 4 * estimate(drafts) <= budget else ""
+            budget -= estimate(drafts)
             text = self._push(
                 "start",
                 f"a {'subagent' if event.agent else 'session'} started",
@@ -94,6 +100,7 @@ class Speaker:
                     snapshot, replace(self._occasion, told=told | committed, hooked=True), budget, self._warn
                 ),
             )
+            text += drafts
         self._journal.tell(["started", *(f"{_LOADED}{name}" for name in committed)], event.agent)
         return text
 

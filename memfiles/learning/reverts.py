@@ -1,0 +1,154 @@
+"""What git history has to teach: changes that were tried, taken back, and never brought in again."""
+
+import os
+import posixpath
+import re
+from typing import NamedTuple
+
+from memfiles.learning import lesson
+from memfiles.learning.drafts import Draft
+from memfiles.learning.reasons import ROUTINE, fault, reason
+from memfiles.repo import git
+from memfiles.repo.location import STORE, Repo
+
+_DAY = 24 * 3600
+# An older revert is about code that has since been rewritten. This also bounds the walk through a huge history.
+_HISTORY = 5 * 365 * _DAY
+# For this long, whoever reviews the draft still knows what the message leaves out.
+_REMEMBERED = 30 * _DAY
+_MOST_PATHS = 8
+
+_WRAPPER = re.compile(
+    r"""(?ix)^(?:\[[^\]]*\]\s*|[\w./()-]+:\s+)*?(?:partial(?:ly)?\s+)?
+    (?P<verb>revert(?:s|ed|ing)?|re-?apply|re-?land)(?:\([^)]*\))?[:!]*\s+(?P<rest>.+)"""
+)
+_NUMBER = re.compile(r"(?:\s*\(#\d+\))+$|\s*\[(?:ci skip|skip ci)\]\s*")
+_TARGET = re.compile(r"(?i)\breverts? (?:commit\s+)?([0-9a-f]{7,64})\b")
+_BOOKKEEPING = re.compile(rf"(?i)^{re.escape(STORE)}/|(?:^|/)(?:change(?:log|s)|news|release.notes)(?:\.\w+)?$")
+
+
+class _Commit(NamedTuple):
+    id: str
+    time: int
+    subject: str
+    body: str
+
+
+def reverts(repo: Repo, head: str, now: float, *, after: str | None = None) -> list[Draft]:
+    """A draft for each revert up to `head` that still stands, newest first. History up to `after` is left out."""
+    since = max(_log(repo, "--no-walk", head)[0].time - _HISTORY, 0)
+    span = [f"--max-age={since}", "--date-order", "--ignore-missing", head]
+    span += [f"^{after}"] if after and re.fullmatch(r"[0-9a-f]+", after) else []
+    found = _log(repo, "-i", "--grep=revert", *span)
+    if not found:
+        return []
+    undone = {target for commit in found if (target := _target(commit))}
+    targets = _log(repo, "--no-walk", "--ignore-missing", "--stdin", names=sorted(undone)) if undone else []
+    # The newest commit about a change says whether it is in or out.
+    newest = {_peeled(commit.subject)[1]: commit.id for commit in reversed(_log(repo, *span, bodies=False))}
+    standing: list[tuple[_Commit, _Commit | None, str]] = []
+    for commit in found:
+        out, change = _peeled(commit.subject)
+        target = _target(commit)
+        original = next((old for old in targets if target and old.id.startswith(target)), None)
+        if original:
+            was_out, change = _peeled(_title(original))
+            out = not was_out
+        back = newest.get(_peeled(commit.subject)[1]) != commit.id or commit.id.startswith(tuple(undone))
+        if out and not back and not ROUTINE.search(change):
+            standing.append((commit, original, change))
+    changed = _changed(repo, [commit.id for commit, _, _ in standing])
+    drafts = (_draft(repo, *revert, changed.get(revert[0].id, {}), now) for revert in standing)
+    return [draft for draft in drafts if draft]
+
+
+def _draft(
+    repo: Repo, commit: _Commit, original: _Commit | None, change: str, changed: dict[str, str], now: float
+) -> Draft | None:
+    why = reason(commit.body)
+    paths = _paths(repo, changed)
+    explained = fault(why) and not re.match(r"(?i)merge |commit |#?[0-9a-f]{5,}\b", change)
+    if paths is None or ROUTINE.search(why) or not (explained or now - commit.time < _REMEMBERED):
+        return None
+    title = f"“{lesson.shortened(change.rstrip('.:'), 140)}” was tried and reverted"
+    if not original and not re.search(r"[\"“']|^revert(?:\(.*\))?:", commit.subject):
+        # In "Revert to the old parser", what follows the verb is not the change.
+        title = f"A change was taken back: “{lesson.shortened(_NUMBER.sub('', commit.subject), 140)}”"
+    return lesson.draft(
+        f"revert {change} {why}",
+        title,
+        tried=f"The change in commit {original.id[:10]}." if original else f"The change that {commit.id[:10]} undid.",
+        why=why,
+        fix="Don't redo it without solving that problem." if why else "Find out why before redoing it.",
+        evidence={f"Commit {commit.id[:10]}": f"{commit.subject}\n{_without_trailers(commit.body)}"},
+        confidence=0.7 if explained else 0.5 if why else 0.3,
+        source=f"revert:{commit.id}",
+        paths=paths,
+    )
+
+
+def _without_trailers(body: str) -> str:
+    return re.sub(r"(?im)^[\w-]+-by: .*|^(?:cc|change-id): .*", "", body)
+
+
+def _target(commit: _Commit) -> str | None:
+    """The commit that it undoes. A squashed branch may list reverts of its own work, which never landed."""
+    if not _WRAPPER.match(commit.subject) and (
+        re.search(r"(?m)^\* ", commit.body) or not re.search(r"(?m)^This reverts commit", commit.body)
+    ):
+        return None
+    found = _TARGET.search(f"{commit.subject}\n{commit.body}")
+    return found[1].lower() if found else None
+
+
+def _title(commit: _Commit) -> str:
+    """A merge's subject names only the branch, and its body has the pull request's title."""
+    merged = commit.subject.startswith(("Merge pull request", "Merge branch")) and commit.body.strip()
+    return merged.partition("\n")[0].strip() if merged else commit.subject
+
+
+def _peeled(subject: str) -> tuple[bool, str]:
+    """Whether a subject takes a change out, and that change: a revert of a revert puts it back."""
+    out = False
+    while wrapper := _WRAPPER.match(subject := _NUMBER.sub("", subject).strip()):
+        out ^= wrapper["verb"].lower().startswith("revert")
+        quoted = re.match(r"""["“'](.*)["”']""", wrapper["rest"])
+        subject = quoted[1] if quoted else wrapper["rest"].lstrip('"')
+    return out, subject
+
+
+def _log(repo: Repo, *args: str, names: list[str] | None = None, bodies: bool = True) -> list[_Commit]:
+    form = f"--format=%H%n%ct%n%s%n{'%b' if bodies else ''}"
+    options = ("-z", "--no-show-signature", "--encoding=UTF-8", form)
+    output = git.run(repo, "log", *options, *args, "--", stdin="".join(f"{name}\n" for name in names or ()).encode())
+    rows = (row.split("\n", 3) for row in output.decode(errors="replace").split("\0") if row)
+    return [_Commit(name, int(time or 0), subject, body.replace("\r", "")) for name, time, subject, body in rows]
+
+
+def _changed(repo: Repo, commits: list[str]) -> dict[str, dict[str, str]]:
+    """Each commit's files, with git's letter for what it did. The oldest commit of a shallow clone has none."""
+    options = ("--stdin", "-r", "-z", "--name-status", "--no-renames", "--diff-merges=first-parent")
+    output = git.run(repo, "diff-tree", *options, stdin="".join(f"{name}\n" for name in commits).encode())
+    found: dict[str, dict[str, str]] = {}
+    files: dict[str, str] = {}
+    fields = iter(os.fsdecode(output).split("\0")[:-1])
+    for field in fields:
+        if len(field) == 1:
+            files[next(fields)] = field
+        else:
+            files = found.setdefault(field, {})
+    return found
+
+
+def _paths(repo: Repo, changed: dict[str, str]) -> tuple[str, ...] | None:
+    """The files that are still there, or their folders if they are many. None if nothing is left to be about."""
+    changed = {file: status for file, status in changed.items() if not _BOOKKEEPING.search(file)}
+    paths = {file for file in changed if os.path.lexists(repo.path(file))}
+    if not paths:
+        # What the revert itself deleted would be added again in the same place.
+        folders = {posixpath.dirname(file) for file, status in changed.items() if status == "D"}
+        if not (paths := {folder for folder in folders if os.path.isdir(repo.path(folder))}):
+            return None
+    while len(paths) > _MOST_PATHS and (depth := max(path.count("/") for path in paths)):
+        paths = {posixpath.dirname(path) if path.count("/") == depth else path for path in paths}
+    return tuple(sorted(paths - {""})[:_MOST_PATHS])

@@ -1,0 +1,1 @@
+"""The transcripts of each host, read as steps that are in no host's terms."""

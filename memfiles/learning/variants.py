@@ -1,0 +1,86 @@
+"""A command that failed for how it was called, and the variant of it that then worked."""
+
+import os
+import re
+from difflib import SequenceMatcher
+
+from memfiles.learning import lesson
+from memfiles.learning.drafts import Draft
+from memfiles.learning.transcripts.step import Step
+
+_COMMAND_CHARACTERS = 200
+_CONFIDENCE = 0.6
+
+# These only look around. Their failing teaches nothing, and their working changes nothing.
+_LOOKING = re.compile(
+    r"(?:ls|cat|head|tail|grep|rg|find|fd|which|type|command -v|pwd|echo|wc|stat|file|tree|test|diff|env|printenv|jq"
+    r"|sed -n|git (?:status|diff|log|show|grep|ls-files))(?: |$)|.* (?:--help|-h|--version)(?: |$)"
+)
+# The error has to blame the call. A failed assertion blames the code, and a timeout the weather.
+_MISCALLED = re.compile(
+    r"""(?ix) command\ not\ found | :\ not\ found$ | is\ not\ recognized | no\ module\ named | cannot\ find\ module
+    | (?:unknown|unrecognized|invalid|unexpected|illegal|no\ such)\ (?:option|argument|flag|command|subcommand|choice)
+    | missing\ script | no\ rule\ to\ make | no\ makefile | externally.managed | permission\ denied
+    | (?:is\ not|must\ be)\ (?:set|configured|run) | environment\ variable | (?:is|are)\ required | requires\ \w
+    | (?:could\ not|couldn't|cannot|can't)\ (?:find|read|locate)\b.*\.(?:json|toml|ya?ml|mod|xml) | ERESOLVE
+    | no\ configuration\ file | unsupported\ (?:engine|url|protocol) | \buse\ \S+(?:\ \S+)?\ instead
+    | not\ a\ \w+\ command | KeyError:\ '(?-i:[A-Z_]+)'
+    """
+)
+# These hide a failure, or get round a check that someone put there on purpose.
+_CHEATING = re.compile(
+    r"[|;]|&$|--no-verify|--force|--insecure|--break-system-packages|--ignore|--deselect|--skip|--dry-run"
+    r"|\bsudo\b|\bSKIP=|\bHUSKY=|hooksPath|memfiles"
+)
+_INSTALLING = re.compile(r" (?:install|add|i|get|sync)\b")
+# Programs with a sibling one letter away.
+_NO_TYPOS = ("npm", "npx", "pnpm", "python", "pip", "gradle", "mvn", "uv", "bun", "make", "sed")
+
+
+def only_looks(command: str) -> bool:
+    parts = [part.strip() for part in re.split(r"&&|\|\||[;|\n]", command)]
+    return all(_LOOKING.match(part) or part.startswith("cd ") for part in parts if part)
+
+
+def variant(failed: Step, worked: Step) -> Draft | None:
+    before, after = (step.text.replace(" 2>&1", "").strip() for step in (failed, worked))
+    error = next((line for line in failed.output.splitlines() if _MISCALLED.search(line[:500].strip())), None)
+    if not error or "memfiles" in failed.output or "\n" in before + after or _CHEATING.search(after):
+        return None
+    if max(len(before), len(after)) > _COMMAND_CHARACTERS or only_looks(before) or only_looks(after):
+        return None
+    old, new = lesson.clean(before).split(), lesson.clean(after).split()
+    if old == new or _is_typo(old, new) or not _same_purpose(old, new):
+        return None
+    # The lesson is the same whatever file it was learned on.
+    while min(len(old), len(new)) > 1 and old[-1] == new[-1] and (len(old) > 2 or re.search(r"^-|[./]", old[-1])):
+        old, new = old[:-1], new[:-1]
+    wrong, right = lesson.code(" ".join(old)), lesson.code(" ".join(new))
+    return lesson.draft(
+        f"ran {right} {wrong}",
+        f"Run {right} instead of {wrong}",
+        tried=f"Running {lesson.code(before)}.",
+        why=f"It fails with {lesson.code(lesson.shortened(error, 160))}.",
+        fix=f"Run {right} instead of {wrong}.",
+        evidence={"This failed": lesson.code(before), "With": error, "Then this worked": lesson.code(after)},
+        confidence=_CONFIDENCE,
+    )
+
+
+def _is_typo(old: list[str], new: list[str]) -> bool:
+    changed = [pair for pair in zip(old, new, strict=False) if pair[0] != pair[1]]
+    if len(old) != len(new) or len(changed) != 1:
+        return False
+    wrong, right = changed[0]
+    if wrong in _NO_TYPOS or ("/" in right and os.path.basename(right) == wrong):
+        return False
+    return sorted(wrong) == sorted(right) or SequenceMatcher(None, wrong, right).ratio() >= 0.8
+
+
+def _same_purpose(old: list[str], new: list[str]) -> bool:
+    """What the first was run on is still there, and the second doesn't just install what was missing."""
+    operands = [word for word in old if not word.startswith("-") and "=" not in word]
+    subject = os.path.basename(operands[-1].rstrip("/")) if operands else ""
+    installs = [bool(_INSTALLING.search(" ".join(words))) for words in (old, new)]
+    tidies = new[0] in ("rm", "mv", "cp", "chmod", "mkdir", "touch", "git") and new[0] != old[0]
+    return bool(subject) and any(subject in word for word in new) and installs[0] >= installs[1] and not tidies
