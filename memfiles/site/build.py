@@ -1,0 +1,61 @@
+"""`browse`: the memory as one page that needs no server and no network."""
+
+import os
+import tempfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from memfiles.repo import git, state
+from memfiles.repo.location import STORE, Repo
+from memfiles.site import page
+from memfiles.site.content import content
+from memfiles.site.past import read_past
+from memfiles.store.snapshot import Snapshot
+from memfiles.store.store import Store
+
+
+@dataclass(frozen=True)
+class Site:
+    """`file` is the page, as an absolute path. `private` says whether it holds private notes or a pack's."""
+
+    file: str
+    notes: int
+    private: bool
+
+
+def build(
+    store: Store, out: str | None, warn: Callable[[str], None], progress: Callable[[str, int, int], None]
+) -> Site:
+    """A relative `out` starts at the repo root."""
+    everything = store.worktree()
+    snapshot = everything if out is None else _publishable(store.repo, everything)
+    file = os.path.join(_own_folder(store.repo) if out is None else store.repo.path(out), page.NAME)
+    if out is not None:
+        page.require_ours(file)
+    for warning in snapshot.warnings:
+        warn(warning)
+    past = read_past(store, snapshot)
+    packs = {entry.origin for entry in everything.all} - {"repo", "private"}
+    data = content(store, snapshot, past, published=out is not None, packs=packs, warn=warn, progress=progress)
+    page.write(file, data, past.stories, private=out is None)
+    return Site(file, len(snapshot.entries), any(entry.origin != "repo" for entry in snapshot.all))
+
+
+def _publishable(repo: Repo, snapshot: Snapshot) -> Snapshot:
+    """Only what a commit could share. The whole page is made from this, so no count or finding tells of the rest."""
+    ignored = set(git.fields(repo, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", STORE))
+    return Snapshot(
+        [entry for entry in snapshot.all if entry.origin == "repo" and entry.file not in ignored],
+        config=snapshot.config,
+        templates=snapshot.templates,
+        cache=snapshot.cache,
+        read=snapshot.read,
+        now=snapshot.now,
+    )
+
+
+def _own_folder(repo: Repo) -> str:
+    """Among the caches, so that `forget` clears it. Each worktree has its own."""
+    folder = os.path.join(state.caches_dir(repo), f"site-{zlib.crc32(os.fsencode(repo.root)):08x}")
+    return folder if state.writable(folder) else tempfile.mkdtemp(prefix="memfiles-site-")

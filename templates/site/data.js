@@ -1,0 +1,38 @@
+// The notes, newest first, with what follows from them: backlinks, findings and when each was true.
+
+const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
+const site = embedded("data");
+const NOW = Date.parse(site.now);
+const KINDS = ["convention", "correction", "decision", "skill", "memory", "reflection", "session"];
+const kindPlural = (kind) => (kind === "memory" ? "memories" : `${kind}s`);
+
+const notes = site.notes.map((note) => ({
+  body: "", paths: [], tags: [], keywords: [], links: [], folders: [], committed: [], backlinks: [], findings: [],
+  ...note,
+  born: Date.parse(note.created ?? note.valid_from) || 0,
+}));
+notes.sort((one, other) => other.born - one.born);
+
+const byId = new Map(notes.map((note) => [note.id, note]));
+const byShortId = new Map(notes.map((note) => [note.short, note]));
+const inForce = notes.filter((note) => note.status === "active");
+const startOf = (note) => Date.parse(note?.valid_from ?? note?.created) || -Infinity;
+
+for (const note of notes) {
+  if (note.superseded_by) note.links.unshift(["superseded_by", note.superseded_by]);
+  for (const [type, id] of note.links) byId.get(id)?.backlinks.push([type, note.id]);
+  // With no end of its own, a superseded note was true until its successor started.
+  const end = Date.parse(note.valid_until) || (note.superseded_by ? startOf(byId.get(note.superseded_by)) : Infinity);
+  note.valid = [[startOf(note), end]];
+}
+for (const finding of site.findings) byId.get(finding.id)?.findings.push(finding);
+
+// What a link is called from the note that has it, and from the note that it names.
+const LINK_NAMES = {
+  superseded_by: ["Superseded by", "Supersedes"],
+  related: ["Related to", "Mentioned by"],
+  refines: ["Refines", "Refined by"],
+  contradicts: ["Contradicts", "Contradicted by"],
+  caused_by: ["Caused by", "Led to"],
+  derived_from: ["Derived from", "Source of"],
+};
