@@ -88,11 +88,12 @@ def index_later(repo: Repo) -> None:
     """Have a process of its own finish the index, since someone is waiting for this one."""
     import subprocess
     import sys
+    import threading
 
     from memfiles.models.settings import NO_DOWNLOAD
 
     quiet = subprocess.DEVNULL
-    subprocess.Popen(
+    process = subprocess.Popen(
         [sys.executable, "-P", "-m", "memfiles", "search", "index"],
         cwd=repo.root,
         env=git.environment(repo) | {NO_DOWNLOAD: "1"},
@@ -101,6 +102,8 @@ def index_later(repo: Repo) -> None:
         stderr=quiet,
         start_new_session=True,
     )
+    # A caller that lives on, as the MCP server does, must not be left with a zombie.
+    threading.Thread(target=process.wait, daemon=True).start()
 
 
 def _telling_terms(content: Content) -> dict[str, float]:

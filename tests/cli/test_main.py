@@ -73,7 +73,7 @@ def test_the_shell_completes_commands_and_ids(project):
     [
         (["prewarm"], {"yaml", "jinja2", "whoosh", "git", "markdown_it"}),
         (["search", "tabs"], {"yaml", "jinja2", "git", "markdown_it", "urllib.request"}),
-        (["add-convention", "Use spaces"], {"whoosh", "git", "markdown_it"}),
+        (["add-convention", "Use spaces"], {"git", "markdown_it", "urllib.request"}),
     ],
 )
 def test_a_warm_command_loads_only_what_it_needs(project, args, unneeded):
