@@ -66,8 +66,8 @@ def proposals(before: dict[str, Note], after: dict[str, Note]) -> Iterator[tuple
     for name, note in after.items():
         if name not in before and note.kind == "skill":
             yield "skill", [note]
-        elif name in before and note.superseded_by != before[name].superseded_by:
-            yield "merge", [note, after[note.superseded_by]]
+        elif ended := [old for old in after.values() if old.superseded_by == name and not before[old.id].superseded_by]:
+            yield "merge", [*ended, note]
         elif name in before:
             new = set(note.links.get("related", ())) - set(before[name].links.get("related", ()))
             yield from (("link", [note, after[other]]) for other in sorted(new))
@@ -93,7 +93,7 @@ def measure_stores(stores: Path, sample: int, seed: int) -> None:
         print(f"\n{number}. {what}")
         for note in notes:
             text = re.sub(r"\s+", " ", f"{note.title} | {note.body}")
-            print(f"   {text[:420] if what == 'link' else text}")
+            print(f"   {text[:300] if what == 'link' else text}")
 
 
 def measure_recall(tasks: Path) -> None:

@@ -134,4 +134,7 @@ def _pieces(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _bare(piece: str) -> str:
-    return piece if "\n" in piece else one_line(piece[:1].lower() + piece[1:]).rstrip(".。")
+    """Without what makes no other fact of it: an article, a capital at the start and a stop at the end."""
+    if "\n" in piece:
+        return piece
+    return re.sub(r"(?<!\S)(?:the|an?) ", "", one_line(piece[:1].lower() + piece[1:])).rstrip(".。")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 
 from memfiles.consolidation import claims
 from memfiles.consolidation.merging import holds, merge
@@ -88,8 +88,8 @@ def _may_merge(plan: Plan, first: Note, second: Note) -> bool:
 
 def _meet(first: Note, second: Note) -> bool:
     """Opposite rules for different files can both hold."""
-    starts = [[patterns.fixed_start(path) for path in note.paths] or [""] for note in (first, second)]
-    return any(one.startswith(other) or other.startswith(one) for one in starts[0] for other in starts[1])
+    pairs = [*product(first.paths, second.paths), *product(second.paths, first.paths)]
+    return not pairs or any(patterns.covers(one, other) for one, other in pairs)
 
 
 def _report(plan: Plan, first: Note, second: Note, reason: str) -> None:

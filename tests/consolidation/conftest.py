@@ -1,0 +1,1 @@
+from tests.models.server import server  # noqa: F401
