@@ -28,7 +28,7 @@ def learn(store: Store, transcripts: list[str], warn: Warn, progress: Progress) 
     roots = [repo.root, *(os.path.realpath(line[9:]) for line in listed if line.startswith("worktree "))]
     if transcripts:
         named = [recognise(path, roots) for path in transcripts]
-        found = (mistakes(one, _root(repo, one.folder, roots) or one.folder or repo.root) for one in named)
+        found = (mistakes(one, _root(repo, one.folder, roots) or one.folder or repo.root, warn) for one in named)
         return drafts.propose(store, _distinct(draft for some in found for draft in some))
     # A cache of how far we have read: each transcript's size and time, and the commit.
     marks_file = os.path.join(state.cache_dir(repo), "learned.json")
@@ -55,7 +55,7 @@ def _from_transcripts(
             if mark != old.get(path):
                 transcript = recognise(path, roots)
                 if root := _root(repo, transcript.folder, roots):
-                    yield from mistakes(transcript, root)
+                    yield from mistakes(transcript, root, warn)
             new[path] = mark
         except (OSError, InvalidFileError) as error:
             # A session in which nothing was said leaves a file too, and that is worth no warning.

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from memfiles.learning.drafts import Draft
@@ -16,9 +16,10 @@ _ACTIONS = 30
 _FAILURES = 4
 
 
-def mistakes(transcript: reading.Transcript, root: str) -> Iterator[Draft]:
+def mistakes(transcript: reading.Transcript, root: str, warn: Callable[[str], None]) -> Iterator[Draft]:
     """`root` is the work tree in which the session ran."""
-    for key, content in _follow(_portable(step, root, transcript.folder) for step in reading.steps(transcript)):
+    steps = (_portable(step, root, transcript.folder) for step in reading.steps(transcript, warn))
+    for key, content in _follow(steps):
         yield Draft(key, replace(content, source=f"transcript:{transcript.host}"))
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from memfiles.learning import lesson
 from memfiles.learning.drafts import Draft
-from memfiles.learning.reasons import ROUTINE, fault, reason
+from memfiles.learning.reasons import ROUTINE, SCAFFOLDING, TRAILER, fault, reason
+from memfiles.notes.prose import sentences
 from memfiles.repo import git
 from memfiles.repo.location import STORE, Repo
 
@@ -24,6 +25,7 @@ _WRAPPER = re.compile(
 )
 _NUMBER = re.compile(r"(?:\s*\(#\d+\))+$|\s*\[(?:ci skip|skip ci)\]\s*")
 _TARGET = re.compile(r"(?i)\breverts? (?:commit\s+)?([0-9a-f]{7,64})\b")
+_NAMELESS = re.compile(r"(?i)(?:auto )?merge (?:pull|branch|of|remote)|(?:commit |#)?[0-9a-f]{7,}\b")
 _BOOKKEEPING = re.compile(rf"(?i)^{re.escape(STORE)}/|(?:^|/)(?:change(?:log|s)|news|release.notes)(?:\.\w+)?$")
 
 
@@ -45,7 +47,9 @@ def reverts(repo: Repo, head: str, now: float, *, after: str | None = None) -> l
     undone = {target for commit in found if (target := _target(commit))}
     targets = _log(repo, "--no-walk", "--ignore-missing", "--stdin", names=sorted(undone)) if undone else []
     # The newest commit about a change says whether it is in or out.
-    newest = {_peeled(commit.subject)[1]: commit.id for commit in reversed(_log(repo, *span, bodies=False))}
+    history = _log(repo, *span, bodies=False)
+    newest = {_peeled(commit.subject)[1]: commit.id for commit in reversed(history)}
+    subjects = {_NUMBER.sub("", commit.subject) for commit in history}
     standing: list[tuple[_Commit, _Commit | None, str]] = []
     for commit in found:
         out, change = _peeled(commit.subject)
@@ -54,8 +58,11 @@ def reverts(repo: Repo, head: str, now: float, *, after: str | None = None) -> l
         if original:
             was_out, change = _peeled(_title(original))
             out = not was_out
+        elif not target and commit.subject.startswith("revert:"):
+            # That may as well be the name of a component.
+            out = out and change in subjects
         back = newest.get(_peeled(commit.subject)[1]) != commit.id or commit.id.startswith(tuple(undone))
-        if out and not back and not ROUTINE.search(change):
+        if out and not back and not SCAFFOLDING.search(change):
             standing.append((commit, original, change))
     changed = _changed(repo, [commit.id for commit, _, _ in standing])
     drafts = (_draft(repo, *revert, changed.get(revert[0].id, {}), now) for revert in standing)
@@ -67,28 +74,24 @@ def _draft(
 ) -> Draft | None:
     why = reason(commit.body)
     paths = _paths(repo, changed)
-    explained = fault(why) and not re.match(r"(?i)merge |commit |#?[0-9a-f]{5,}\b", change)
-    if paths is None or ROUTINE.search(why) or not (explained or now - commit.time < _REMEMBERED):
+    # In "Revert to the old parser", what follows the verb is not the change.
+    named = (original or re.search(r"[\"“]|^revert(?:\(.*\))?:", commit.subject)) and not _NAMELESS.match(change)
+    explained = named and fault(why)
+    if paths is None or ROUTINE.search(commit.body) or not (explained or now - commit.time < _REMEMBERED):
         return None
-    title = f"“{lesson.shortened(change.rstrip('.:'), 140)}” was tried and reverted"
-    if not original and not re.search(r"[\"“']|^revert(?:\(.*\))?:", commit.subject):
-        # In "Revert to the old parser", what follows the verb is not the change.
-        title = f"A change was taken back: “{lesson.shortened(_NUMBER.sub('', commit.subject), 140)}”"
+    quoted = lesson.shortened(change.rstrip(".:") if named else _NUMBER.sub("", commit.subject), 140)
+    title = f"“{quoted}” was tried and reverted" if named else f"A change was taken back: “{quoted}”"
     return lesson.draft(
         f"revert {change} {why}",
         title,
         tried=f"The change in commit {original.id[:10]}." if original else f"The change that {commit.id[:10]} undid.",
         why=why,
         fix="Don't redo it without solving that problem." if why else "Find out why before redoing it.",
-        evidence={f"Commit {commit.id[:10]}": f"{commit.subject}\n{_without_trailers(commit.body)}"},
+        evidence={f"Commit {commit.id[:10]}": f"{commit.subject}\n{TRAILER.sub('', commit.body)}"},
         confidence=0.7 if explained else 0.5 if why else 0.3,
         source=f"revert:{commit.id}",
         paths=paths,
     )
-
-
-def _without_trailers(body: str) -> str:
-    return re.sub(r"(?im)^[\w-]+-by: .*|^(?:cc|change-id): .*", "", body)
 
 
 def _target(commit: _Commit) -> str | None:
@@ -103,8 +106,8 @@ def _target(commit: _Commit) -> str | None:
 
 def _title(commit: _Commit) -> str:
     """A merge's subject names only the branch, and its body has the pull request's title."""
-    merged = commit.subject.startswith(("Merge pull request", "Merge branch")) and commit.body.strip()
-    return merged.partition("\n")[0].strip() if merged else commit.subject
+    merged = commit.subject.startswith(("Merge pull request", "Merge branch", "Auto merge")) and commit.body.strip()
+    return sentences(merged.partition("\n\n")[0])[0] if merged else commit.subject
 
 
 def _peeled(subject: str) -> tuple[bool, str]:

@@ -72,6 +72,16 @@ def test_a_revert_without_a_reason_is_drafted_only_while_someone_remembers(proje
     assert [note.confidence for note in project.memory.learn()] == [confidence] * bool(confidence)
 
 
+def test_a_subject_that_only_looks_like_a_revert_is_none(project):
+    change(project, "revert: fix a leak that caused crashes in the option parser")
+    assert project.memory.learn() == []
+    change(project, "feat: cache the prices")
+    revert(project, message=f"revert: feat: cache the prices\n\n{WHY}\n\nReviewed-on: https://example.com/1")
+    [note] = project.memory.learn()
+    assert note.title == "“feat: cache the prices” was tried and reverted"
+    assert "Reviewed" not in note.body
+
+
 def test_files_that_are_gone(project):
     change(project, "Add a price cache", ["src/cache.py"])
     revert(project)

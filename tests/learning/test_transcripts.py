@@ -21,7 +21,7 @@ def learned(project, *events, host="claude"):
 def test_a_real_transcript_is_understood_and_its_routine_teaches_nothing(project, host):
     path = Path(__file__).parent / "transcripts" / f"{host}.jsonl"
     transcript = recognise(str(path), [])
-    found = list(steps(transcript))
+    found = list(steps(transcript, pytest.fail))
     assert transcript.host == host
     assert found[0] == ("prompt", "Set x to 2 and run the tests.", "", "")
     assert {step.text for step in found if step.kind == "prompt"} <= {found[0].text, "Anything else?"}
@@ -61,6 +61,8 @@ def test_each_kind_of_mistake_is_drafted_once_from_each_host(project, host):
         ("Never call print in library code!", "Never call print in library code"),
         ("Stop, don't edit that file, it's generated", "Don't edit `src/api.py`, it's generated"),
         ("不对，不要用 print，要用 logger。", "不要用 print，要用 logger"),
+        ("No, never use <old-button> in forms", "Never use <old-button> in forms"),
+        ("<system-reminder>No, never use print</system-reminder>", None),
         ("No, the other one", None),
         ("No, don't do that", None),
         ("No, never do that again", None),
@@ -169,6 +171,7 @@ def test_memory_stays_flat_past_a_huge_row_and_broken_ones(project, tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert [note.title for note in notes] == ["We never use pip here"]
+    assert [warning.split(": ")[0] for warning in project.warnings] == [f"{path}:2"]
     assert peak < 50_000_000
 
 

@@ -3,7 +3,7 @@
 import codecs
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -37,9 +37,14 @@ def recognise(path: str, roots: Sequence[str]) -> Transcript:
     raise InvalidFileError(path, 1, problem)
 
 
-def steps(transcript: Transcript) -> Iterator[Step]:
-    calls = Calls()
-    for line, row in _rows(transcript.path):
+def steps(transcript: Transcript, warn: Callable[[str], None]) -> Iterator[Step]:
+    calls, warned = Calls(), False
+    for number, (line, row) in enumerate(_rows(transcript.path), 1):
+        if line.isspace():
+            continue
+        if not row and line.endswith("\n") and not warned:
+            warn(f"{transcript.path}:{number}: this is not a JSON object; such rows are skipped until they are mended")
+            warned = True
         yield from (step for step in HOSTS[transcript.host].steps(row, calls) if step.kind)
         if not row or _OUR_PUSH in line:
             yield Step("unknown")
@@ -58,8 +63,7 @@ def _rows(path: str) -> Iterator[tuple[str, Row]]:
                 rest = line
                 while len(rest) == _ROW_CHARACTERS and not rest.endswith("\n"):
                     rest = file.readline(_ROW_CHARACTERS)
-                if not line.isspace():
-                    yield line, _parsed(line)
+                yield line, _parsed(line)
     except OSError as error:
         raise InvalidFileError(path, 1, f"{error.strerror}; make the file readable") from None
 

@@ -10,7 +10,7 @@ _EDITORS = ("edit", "write", "multiedit", "notebookedit", "replace", "write_file
 _KEPT_CHARACTERS = 4000
 _MOST_CALLS = 200
 # What a host puts in the person's turn, our own pushes among it.
-_INSERTED = re.compile(r"<([a-z]+[_-][\w-]+)>.*?(?:</\1>|\Z)", re.DOTALL)
+_INSERTED = re.compile(r"(?:^[ \t]*|(?<=>))<([a-z]+[_-][\w-]+)>.*?(?:</\1>|\Z)", re.DOTALL | re.MULTILINE)
 
 
 class Step(NamedTuple):
