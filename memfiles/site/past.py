@@ -9,6 +9,7 @@ from memfiles.notes.note import Content
 from memfiles.repo import git
 from memfiles.repo.location import STORE
 from memfiles.review.words import compared
+from memfiles.safety import gate
 from memfiles.store import revisions, trees
 from memfiles.store.changes import compare, versions
 from memfiles.store.entry import Entry
@@ -43,10 +44,13 @@ def read_past(store: Store, snapshot: Snapshot) -> Past:
     contents = _contents(snapshot, list(store.cache.entries(keys).values()))
     stories: dict[str, list[dict[str, Any]]] = {}
     for event, story in events:
-        if story in owners:
+        if story in owners and not event.new:
+            # A note that takes the name of a forgotten one doesn't bring its text back.
+            stories.pop(owners[story], None)
+        elif story in owners:
             old, new = (contents.get(key) for key in event.versions.split())
             told = {"change": event.change, "time": event.time, "author": event.author, "commit": event.commit[:9]}
-            told["from"] = event.old if "file" in event.fields else ""
+            told["from"] = gate.redact(event.old or "") if "file" in event.fields else ""
             hidden = event.title in ("(withheld)", "(unreadable)")
             diffs = _diffs(old, new, event.fields)
             stories.setdefault(owners[story], []).insert(0, {**told, "diffs": diffs, "hidden": hidden})
@@ -99,17 +103,15 @@ def _in_force(store: Store, snapshot: Snapshot, head: str) -> Iterator[tuple[str
 
 def _committed(store: Store, head: str) -> Iterator[tuple[str, trees.Blob, Span]]:
     """Each version on HEAD's own line, by committer time, as `--as-of` reads it."""
-    line = git.run(store.repo, "rev-list", "--first-parent", "--reverse", "--parents", "--timestamp", head, "--", STORE)
-    rows = [row.split() for row in line.decode().splitlines()]
-    times = {row[1]: stamp(datetime.fromtimestamp(int(row[0]), UTC)) for row in rows}
-    pairs = "".join(" ".join(row[1:3]) + "\n" for row in rows).encode()
-    raw = git.run(store.repo, "diff-tree", "--stdin", "-r", "-z", "--root", "--no-renames", "--", STORE, stdin=pairs)
-    fields, time = iter(raw.decode(errors="replace").split("\0")), ""
+    # Spelled out, so that no setting of the user's changes the output.
+    form = ("--raw", "-z", "--root", "--no-renames", "--no-abbrev", "--no-show-signature", "--no-color", "--no-follow")
+    walk = ("--first-parent", "--diff-merges=first-parent", "--reverse", "--format=%ct")
+    fields, time = (field.lstrip("\n") for field in git.fields(store.repo, "log", *walk, *form, head, "--", STORE)), ""
     current: dict[str, tuple[trees.Blob, str]] = {}
     for field in fields:
-        if not field.startswith(":"):
-            time = times.get(field, time)
-        elif is_note_file(file := next(fields)):
+        if field.isdecimal():
+            time = stamp(datetime.fromtimestamp(int(field), UTC))
+        elif field.startswith(":") and is_note_file(file := next(fields)):
             if ended := current.pop(file, None):
                 yield file, ended[0], (ended[1], time)
             _, mode, _, name, _ = field.split()

@@ -44,5 +44,7 @@ const isoDay = (time) => new Date(time).toISOString().slice(0, 10);
 const number = (value) => value.toLocaleString("en");
 const count = (value, noun, plural = `${noun}s`) => `${number(value)} ${value === 1 ? noun : plural}`;
 const capital = (text) => text[0].toUpperCase() + text.slice(1).replaceAll("_", " ");
+// A message may start with a path, which keeps its case.
+const sentence = (text) => text.replace(/^(this|the|no) /, capital);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const percent = (share) => `${(100 * clamp(share, 0, 1)).toFixed(2)}%`;

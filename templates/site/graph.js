@@ -86,11 +86,12 @@ function graphView() {
   keys.append(...[key("superseded_by", "Supersedes"), key("contradicts", "Contradicts")].filter(Boolean));
   const panel = h("aside.panel");
   const element = h("div.graph",
-    h("div.stage", surface, keys,
+    h("div.stage",
       h("div.tools",
         h("span", `${count(linked.length, "linked note")} · ${count(edges.length, "link")}`),
         linked.length > 0 && linked.length < notes.length && h("label", unlinked, `Show ${number(notes.length - linked.length)} unlinked`),
-        h("div.switch", tool("−", "Zoom out", () => view.zoomBy(1 / 1.5)), tool("+", "Zoom in", () => view.zoomBy(1.5)), tool("Fit", "Fit the graph", () => view.fit(bounds(shown)))))),
+        h("div.switch", tool("−", "Zoom out", () => view.zoomBy(1 / 1.5)), tool("+", "Zoom in", () => view.zoomBy(1.5)), tool("Fit", "Fit the graph", () => view.fit(bounds(shown))))),
+      surface, keys),
     panel);
 
   function arrange() {
@@ -126,7 +127,7 @@ function graphView() {
     const wanted = selected ? [selected, ...selected.near] : view.zoom > 1.5 ? shown : linked;
     const avoided = wanted.length <= 60 ? wanted : wanted.slice(0, 150).filter((node) => degree(node) > 2);
     const candidates = new Set([pointed, ...wanted].filter((node) => node?.x !== undefined));
-    put(labels, fittingLabels(candidates, avoided, wanted.length > 60 ? 12 / view.zoom ** 1.3 : 0, view, surface));
+    put(labels, fittingLabels(candidates, avoided, wanted.length > 60 ? Math.min(10 / view.zoom, 30) : 0, view, surface));
   }
 
   function update({ subject }) {

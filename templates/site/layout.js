@@ -75,6 +75,16 @@ function relax(group, rounds) {
   }
 }
 
+// Turns a group so that its longest spread runs across the screen, as labels do.
+function turnFlat(group, stretch) {
+  const mean = (valueOf) => group.reduce((sum, node) => sum + valueOf(node), 0) / group.length;
+  const [x, y] = [mean((node) => node.x), mean((node) => node.y)];
+  const across = mean((node) => (node.x - x) ** 2 - (node.y - y) ** 2);
+  const angle = Math.atan2(2 * mean((node) => (node.x - x) * (node.y - y)), across) / 2;
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  for (const node of group) [node.x, node.y] = [(node.x * cos + node.y * sin) * stretch, (node.y * cos - node.x * sin) * stretch ** 1.5];
+}
+
 function sunflower(group) {
   group.forEach((node, at) => {
     node.x = 11 * Math.sqrt(at + 0.5) * Math.cos(at * GOLDEN_ANGLE);
@@ -91,7 +101,7 @@ function bounds(nodes) {
 function setInRows(groups, aspect, gap) {
   const boxes = groups.map((group) => ({ group, ...bounds(group) }));
   const area = boxes.reduce((sum, box) => sum + (box.width + gap) * (box.height + gap), 0);
-  const width = Math.sqrt(area * aspect * 1.15);
+  const width = boxes.reduce((widest, box) => Math.max(widest, box.width), Math.sqrt(area * aspect * 1.15));
   const rows = [[]];
   let used = 0;
   for (const box of boxes.sort((one, other) => other.height - one.height)) {
@@ -123,6 +133,7 @@ function layOut(nodes, aspect) {
   for (const group of groups) {
     fanOut(group);
     relax(group, clamp(Math.round(150_000 / nodes.length), 20, 200));
+    if (group.length > 2) turnFlat(group, nodes.length < 60 ? 1.5 : 1);
   }
   discs.forEach(sunflower);
   setInRows([...groups, ...discs], aspect, LINK_LENGTH * (nodes.length < 60 ? 1.6 : 1));

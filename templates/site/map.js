@@ -40,11 +40,12 @@ function folderTile(folder, box, most, current) {
     "--heat": percent(0.05 + 0.2 * (folder.notes.size / most)),
   };
   const inner = (child) => h("span", h("span", `${child.name}/`), h("span", child.notes.size ? number(child.notes.size) : "–"));
+  const titled = (note) => h("span.held", h("span", note.title.replaceAll("`", "")));
   return h(folder.notes.size ? "a.folder" : "a.folder.bare",
     { href: href("map", folder.path), style, title: `${folder.path}/`, "aria-current": folder === current },
     h("strong", `${folder.name}/`),
     h("span.counts", folderFacts(folder)),
-    h("span.inner", largestFirst(folder.children).slice(0, 12).map(inner)),
+    h("span.inner", largestFirst(folder.children).slice(0, 12).map(inner), folder.own.slice(0, 12).map(titled)),
     kindBar([...folder.notes]));
 }
 

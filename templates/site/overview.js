@@ -38,7 +38,7 @@ function troubleRow(finding) {
       const other = at % 2 && byId.get(word);
       return other ? h("a", { href: href("notes", word) }, inline(other.title)) : word;
     });
-  return h("div.trouble", note ? noteLine(note) : h("code", finding.file), h("p", inline(capital(finding.message[0]) + finding.message.slice(1), named)));
+  return h("div.trouble", note ? noteLine(note) : h("code", finding.file), h("p", inline(sentence(finding.message), named)));
 }
 
 function attention() {

@@ -23,7 +23,7 @@ function viewport(surface, { ondraw, onpoint, ontap }) {
 
   function fit(box) {
     const [width, height] = [surface.clientWidth, surface.clientHeight];
-    view.zoom = Math.min((width * 0.8) / box.width, (height * 0.78) / box.height, 2);
+    view.zoom = Math.min((width * 0.86) / box.width, (height * 0.86) / box.height, 1.6);
     view.x = width / 2 - (box.x + box.width / 2) * view.zoom;
     view.y = height / 2 - (box.y + box.height / 2) * view.zoom;
     ondraw();
