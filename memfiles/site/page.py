@@ -16,7 +16,7 @@ _STYLES = ("theme", "frame", "overview", "notes", "graph", "map", "timeline")
 # They become one module, in this order.
 _SCRIPTS = (
     *("dom", "data", "routes", "parts", "search", "overview", "history", "note", "notes"),
-    *("layout", "viewport", "graph", "treemap", "map", "timeline", "app"),
+    *("clusters", "layout", "viewport", "graph", "treemap", "map", "timeline", "app"),
 )
 _SEAL = b"<!-- Written by `memfiles browse`, which replaces this file unless it was edited. %b -->\n"
 

@@ -1,6 +1,12 @@
 // Shows the view that the address names. A view is made when first needed, and keeps its state afterwards.
 
-const VIEWS = new Map([["", overviewView], ["notes", notesView], ["graph", graphView], ["map", mapView], ["timeline", timelineView]]);
+const VIEWS = new Map([
+  ["", overviewView],
+  ["notes", notesView],
+  ["graph", graphView],
+  ["map", mapView],
+  ["timeline", timelineView],
+]);
 const made = new Map();
 const main = document.querySelector("main");
 
@@ -10,7 +16,8 @@ function showRoute() {
   if (!made.has(name)) made.set(name, VIEWS.get(name)());
   const view = made.get(name);
   if (main.firstChild !== view.element) put(main, view.element).scrollTop = 0;
-  for (const link of document.querySelectorAll("nav a")) link.setAttribute("aria-current", link.hash === href(name) && "page");
+  for (const link of document.querySelectorAll("nav a"))
+    link.setAttribute("aria-current", link.hash === href(name) && "page");
   document.title = `${view.update(route) || capital(name || "overview")} · ${site.name} memory`;
   if (document.activeElement === document.body) main.focus();
 }
@@ -39,10 +46,18 @@ setTheme();
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => setTheme());
 document.getElementById("name").textContent = site.name;
 document.getElementById("find").addEventListener("click", startSearch);
-document.getElementById("theme").addEventListener("click", () => setTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark"));
+document
+  .getElementById("theme")
+  .addEventListener("click", () => setTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark"));
 addEventListener("hashchange", showRoute);
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input[type=search], input[type=date]")) return;
+  if (
+    event.key !== "/" ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.target.matches("input[type=search], input[type=date]")
+  )
+    return;
   event.preventDefault();
   startSearch();
 });

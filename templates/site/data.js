@@ -7,7 +7,15 @@ const KINDS = ["convention", "correction", "decision", "skill", "memory", "refle
 const kindPlural = (kind) => (kind === "memory" ? "memories" : `${kind}s`);
 
 const notes = site.notes.map((note) => ({
-  body: "", paths: [], tags: [], keywords: [], links: [], folders: [], committed: [], backlinks: [], findings: [],
+  body: "",
+  paths: [],
+  tags: [],
+  keywords: [],
+  links: [],
+  folders: [],
+  committed: [],
+  backlinks: [],
+  findings: [],
   ...note,
   born: Date.parse(note.created ?? note.valid_from) || 0,
 }));

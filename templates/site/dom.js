@@ -32,7 +32,8 @@ function grouped(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
     const key = keyOf(item);
-    groups.has(key) ? groups.get(key).push(item) : groups.set(key, [item]);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
   }
   return groups;
 }

@@ -2,6 +2,7 @@
 
 const MOST_LABELS = 36;
 const LABEL_LETTERS = 32;
+const CROWD = 60;
 
 function graphOf() {
   const nodes = new Map(notes.map((note) => [note.id, { note, near: new Set() }]));
@@ -20,7 +21,9 @@ function graphOf() {
 
 function edgePaths(edges) {
   const segment = ({ from, to }) => `M${from.x | 0} ${from.y | 0}L${to.x | 0} ${to.y | 0}`;
-  return [...grouped(edges, (edge) => edge.style)].map(([style, some]) => svg(`path.${style}`, { d: some.map(segment).join("") }));
+  return [...grouped(edges, (edge) => edge.style)].map(([style, some]) =>
+    svg(`path.${style}`, { d: some.map(segment).join("") }),
+  );
 }
 
 const nodeRadius = (node) => Math.min(4.5 + 2.2 * Math.sqrt(degree(node)), 16);
@@ -43,8 +46,10 @@ function fittingLabels(candidates, avoided, spacing, view, { clientWidth: width,
     if (centre < 0 || centre > width || middle < 0 || middle > height) continue;
     const half = text.length * 3.1 + 2;
     const x = clamp(centre, half, width - half);
-    const free = (y) => taken.every((box) => Math.abs(box.x - x) > box.half + half || Math.abs(box.y - y) > box.tall + 7);
-    const y = [middle + radius + 11, middle - radius - 11].find(free) ?? (labels.length ? undefined : middle + radius + 11);
+    const free = (y) =>
+      taken.every((box) => Math.abs(box.x - x) > box.half + half || Math.abs(box.y - y) > box.tall + 7);
+    const y =
+      [middle + radius + 11, middle - radius - 11].find(free) ?? (labels.length ? undefined : middle + radius + 11);
     if (y === undefined) continue;
     taken.push({ x, y, half: half + spacing, tall: 8 + spacing });
     if (labels.push(svg("text", { x, y: y + 4 }, text)) >= MOST_LABELS) break;
@@ -54,7 +59,10 @@ function fittingLabels(candidates, avoided, spacing, view, { clientWidth: width,
 
 function graphPanel(node, linked) {
   if (!node) {
-    const advice = empty("No links yet", inline("Write `[[id]]` in a note, or run `memfiles edit ID --link related:ID`."));
+    const advice = empty(
+      "No links yet",
+      inline("Write `[[id]]` in a note, or run `memfiles edit ID --link related:ID`."),
+    );
     const row = (one) => noteLine(one.note, number(degree(one)), "graph");
     return [h("h2", "Most linked"), linked.length ? paged(linked, row, 20) : advice];
   }
@@ -74,42 +82,75 @@ function graphView() {
   if (!notes.length) return { element: h("div.page", noNotes()), update() {} };
   const { nodes, edges, ranked } = graphOf();
   const linked = ranked.filter(degree);
+  const hubs = linked.filter((node) => degree(node) > 2);
   let [shown, selected, pointed] = [[], null, null];
   const [whole, focus, labels] = [svg("g.whole"), svg("g.focus"), svg("g.labels")];
   const world = svg("g", whole, focus);
-  const surface = h("div.surface", { tabindex: 0, role: "img", "aria-label": "Graph of links. Arrow keys pan; plus and minus zoom." }, svg("svg", world, labels));
-  const view = viewport(surface, { ondraw: draw, onpoint: point, ontap: (at) => (location.hash = href("graph", nearest(at)?.note.id)) });
-  const unlinked = h("input", { type: "checkbox", onchange: () => arrange() });
+  const surface = h(
+    "div.surface",
+    { tabindex: 0, role: "img", "aria-label": "Graph of links. Arrow keys pan; plus and minus zoom." },
+    svg("svg", world, labels),
+  );
+  const view = viewport(surface, {
+    ondraw: draw,
+    onpoint: point,
+    ontap: (at) => (location.hash = href("graph", nearest(at)?.note.id)),
+  });
+  const unlinked = h("input", { type: "checkbox", onchange: toggle });
   const tool = (text, label, onclick) => h("button", { type: "button", "aria-label": label, onclick }, text);
   const key = (style, text) => edges.some((edge) => edge.style === style) && h("span", h(`span.stroke.${style}`), text);
   const keys = legend(kindsAmong(notes));
   keys.append(...[key("superseded_by", "Supersedes"), key("contradicts", "Contradicts")].filter(Boolean));
   const panel = h("aside.panel");
-  const element = h("div.graph",
-    h("div.stage",
-      h("div.tools",
+  const element = h(
+    "div.graph",
+    h(
+      "div.stage",
+      h(
+        "div.tools",
         h("span", `${count(linked.length, "linked note")} · ${count(edges.length, "link")}`),
-        linked.length > 0 && linked.length < notes.length && h("label", unlinked, `Show ${number(notes.length - linked.length)} unlinked`),
-        h("div.switch", tool("−", "Zoom out", () => view.zoomBy(1 / 1.5)), tool("+", "Zoom in", () => view.zoomBy(1.5)), tool("Fit", "Fit the graph", () => view.fit(bounds(shown))))),
-      surface, keys),
-    panel);
+        linked.length > 0 &&
+          linked.length < notes.length &&
+          h("label", unlinked, `Show ${number(notes.length - linked.length)} unlinked`),
+        h(
+          "div.switch",
+          tool("−", "Zoom out", () => view.zoomBy(1 / 1.5)),
+          tool("+", "Zoom in", () => view.zoomBy(1.5)),
+          tool("Fit", "Fit the graph", () => view.fit(bounds(shown))),
+        ),
+      ),
+      surface,
+      keys,
+    ),
+    panel,
+  );
 
   function arrange() {
+    pointed = null;
     shown = unlinked.checked || !linked.length ? ranked : linked;
     layOut(shown, surface.clientWidth / surface.clientHeight);
-    put(whole, edgePaths(edges), shown.map(nodeCircle));
+    const near = grouped(edges, (edge) => edge.from.ties.has(edge.to));
+    put(whole, svg("g.far", edgePaths(near.get(false) ?? [])), edgePaths(near.get(true) ?? []), shown.map(nodeCircle));
     highlight();
     view.fit(bounds(shown));
   }
 
+  function toggle() {
+    if (selected && !degree(selected)) location.hash = href("graph");
+    arrange();
+  }
+
   function nearest([x, y]) {
-    const distance = (node) => Math.hypot(node.x * view.zoom + view.x - x, node.y * view.zoom + view.y - y) - nodeRadius(node) * view.zoom;
+    const distance = (node) =>
+      Math.hypot(node.x * view.zoom + view.x - x, node.y * view.zoom + view.y - y) - nodeRadius(node) * view.zoom;
     const node = shown.reduce((best, other) => (distance(other) < distance(best) ? other : best));
     return distance(node) < 12 ? node : null;
   }
 
   function point(at) {
-    if (pointed === (pointed = nearest(at))) return;
+    const node = nearest(at);
+    if (node === pointed) return;
+    pointed = node;
     surface.classList.toggle("pointing", Boolean(pointed));
     surface.title = pointed?.note.title ?? "";
     draw();
@@ -117,17 +158,21 @@ function graphView() {
 
   function highlight() {
     const touching = edges.filter((edge) => edge.from === selected || edge.to === selected);
-    const ring = selected && svg("circle.ring", { cx: selected.x | 0, cy: selected.y | 0, r: nodeRadius(selected) + 3 });
+    const ring =
+      selected && svg("circle.ring", { cx: selected.x | 0, cy: selected.y | 0, r: nodeRadius(selected) + 3 });
     put(focus, selected && [edgePaths(touching), [selected, ...selected.near].map(nodeCircle), ring]);
     whole.classList.toggle("faded", Boolean(selected));
   }
 
   function draw() {
     world.setAttribute("transform", `translate(${view.x} ${view.y}) scale(${view.zoom})`);
-    const wanted = selected ? [selected, ...selected.near] : view.zoom > 1.5 ? shown : linked;
-    const avoided = wanted.length <= 60 ? wanted : wanted.slice(0, 150).filter((node) => degree(node) > 2);
-    const candidates = new Set([pointed, ...wanted].filter((node) => node?.x !== undefined));
-    put(labels, fittingLabels(candidates, avoided, wanted.length > 60 ? Math.min(10 / view.zoom, 30) : 0, view, surface));
+    // From afar, a large graph names only its hubs.
+    const afar = linked.length > CROWD && view.zoom < 1 && hubs.length > 0;
+    const wanted = selected ? [selected, ...selected.near] : afar ? hubs : view.zoom > 1.5 ? shown : linked;
+    const crowded = wanted.length > CROWD || (afar && !selected);
+    const candidates = new Set([pointed, ...wanted].filter(Boolean));
+    const spacing = crowded ? Math.min(10 / view.zoom, 30) : 0;
+    put(labels, fittingLabels(candidates, crowded ? hubs.slice(0, CROWD) : wanted, spacing, view, surface));
   }
 
   function update({ subject }) {
@@ -135,7 +180,8 @@ function graphView() {
     selected = nodes.get(subject);
     const hidden = selected && !degree(selected) && shown !== ranked;
     unlinked.checked ||= Boolean(hidden);
-    hidden || !shown.length ? arrange() : highlight();
+    if (hidden || !shown.length) arrange();
+    else highlight();
     put(panel, graphPanel(selected, linked)).scrollTop = 0;
     view.fit(bounds(selected ? [selected, ...selected.near] : shown));
     if (byKeyboard) panel.querySelector(".subject, .line")?.focus({ preventScroll: true });

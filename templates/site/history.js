@@ -3,18 +3,28 @@
 let stories;
 
 function diffSide(side, tag, spans) {
-  return spans.length > 0 && h(`div.side.${side}`, spans.map(([text, changed]) => (changed ? h(tag, text) : text)));
+  return (
+    spans.length > 0 &&
+    h(
+      `div.side.${side}`,
+      spans.map(([text, changed]) => (changed ? h(tag, text) : text)),
+    )
+  );
 }
 
 function changeItem(change) {
-  const when = change.time ? [` by ${change.author} on ${day(change.time)} `, h("code", change.commit)] : " · not committed yet";
+  const when = change.time
+    ? [` by ${change.author} on ${day(change.time)} `, h("code", change.commit)]
+    : " · not committed yet";
   const diff = ([field, before, after]) =>
     h("div.diff", h("div.field", capital(field)), diffSide("before", "del", before), diffSide("after", "ins", after));
-  return h("li",
+  return h(
+    "li",
     h("p", h("strong", capital(change.change)), when),
     change.from && h("p", "It was ", h("code", change.from)),
     change.hidden && h("p", "This version is withheld, or could not be read."),
-    change.diffs.map(diff));
+    change.diffs.map(diff),
+  );
 }
 
 function noteHistory(note) {

@@ -1,8 +1,10 @@
 // Where the graph's nodes go. Each connected group is laid out alone, and the groups are then set in rows,
-// so that they never tangle. Nothing is random: the same notes give the same picture.
+// so that they never tangle. A large group is first cut into clusters. A node's `ties` are the neighbours that stay
+// with it. Nothing is random: the same notes give the same picture.
 
 const LINK_LENGTH = 56;
 const REACH = 2.2 * LINK_LENGTH;
+const LARGEST_GROUP = 80;
 const GOLDEN_ANGLE = 2.39996;
 const degree = (node) => node.near.size;
 
@@ -15,7 +17,7 @@ function connectedGroups(nodes) {
     const group = [root];
     seen.add(root);
     for (const node of group) {
-      node.children = [...node.near].filter((other) => !seen.has(other));
+      node.children = [...node.ties].filter((other) => !seen.has(other));
       for (const child of node.children) {
         seen.add(child);
         group.push(child);
@@ -28,7 +30,8 @@ function connectedGroups(nodes) {
 
 // A radial tree is a start with few crossings, which forces alone would not find.
 function fanOut(group) {
-  for (const node of [...group].reverse()) node.leaves = node.children.reduce((sum, child) => sum + child.leaves, 0) || 1;
+  for (const node of [...group].reverse())
+    node.leaves = node.children.reduce((sum, child) => sum + child.leaves, 0) || 1;
   Object.assign(group[0], { depth: 0, from: 0.6, arc: 2 * Math.PI });
   for (const node of group) {
     let from = node.from;
@@ -37,11 +40,13 @@ function fanOut(group) {
       from += child.arc;
     }
   }
-  [...group].sort((one, other) => one.depth - other.depth).forEach((node, rank) => {
-    const radius = node.depth && 0.55 * LINK_LENGTH * Math.sqrt(rank + 2);
-    node.x = radius * Math.cos(node.from + node.arc / 2);
-    node.y = radius * Math.sin(node.from + node.arc / 2);
-  });
+  [...group]
+    .sort((one, other) => one.depth - other.depth)
+    .forEach((node, rank) => {
+      const radius = node.depth && 0.55 * LINK_LENGTH * Math.sqrt(rank + 2);
+      node.x = radius * Math.cos(node.from + node.arc / 2);
+      node.y = radius * Math.sin(node.from + node.arc / 2);
+    });
 }
 
 // Nodes repel only within REACH, found through a grid, so a round costs about as much as there are nodes.
@@ -56,15 +61,20 @@ function relax(group, rounds) {
       const here = cell(node.x, node.y);
       for (const offset of around) {
         for (const other of grid.get(here + offset) ?? []) {
-          const x = node.x - other.x, y = node.y - other.y, squared = x * x + y * y + 1;
-          const push = Math.max(0, (0.3 * LINK_LENGTH ** 2) * (1 / squared - 1 / REACH ** 2));
+          const x = node.x - other.x,
+            y = node.y - other.y,
+            squared = x * x + y * y + 1;
+          const push = Math.max(0, 0.3 * LINK_LENGTH ** 2 * (1 / squared - 1 / REACH ** 2));
           dx += x * push;
           dy += y * push;
         }
       }
-      for (const other of node.near) {
-        const x = other.x - node.x, y = other.y - node.y, distance = Math.hypot(x, y) || 1;
-        const pull = (0.5 * (distance - 0.6 * LINK_LENGTH)) / distance / Math.sqrt(Math.max(degree(node), degree(other)));
+      for (const other of node.ties) {
+        const x = other.x - node.x,
+          y = other.y - node.y,
+          distance = Math.hypot(x, y) || 1;
+        const pull =
+          (0.5 * (distance - 0.6 * LINK_LENGTH)) / distance / Math.sqrt(Math.max(degree(node), degree(other)));
         dx += x * pull;
         dy += y * pull;
       }
@@ -82,7 +92,8 @@ function turnFlat(group, stretch) {
   const across = mean((node) => (node.x - x) ** 2 - (node.y - y) ** 2);
   const angle = Math.atan2(2 * mean((node) => (node.x - x) * (node.y - y)), across) / 2;
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-  for (const node of group) [node.x, node.y] = [(node.x * cos + node.y * sin) * stretch, (node.y * cos - node.x * sin) * stretch ** 1.5];
+  for (const node of group)
+    [node.x, node.y] = [(node.x * cos + node.y * sin) * stretch, (node.y * cos - node.x * sin) * stretch ** 1.5];
 }
 
 function sunflower(group) {
@@ -128,13 +139,25 @@ function setInRows(groups, aspect, gap) {
 
 // Gives each node an x and a y. Nodes with no link are gathered in one disc for each kind.
 function layOut(nodes, aspect) {
-  const groups = connectedGroups(nodes.filter(degree));
-  const discs = [...grouped(nodes.filter((node) => !degree(node)), (node) => node.note.kind).values()];
+  const linked = nodes.filter(degree);
+  for (const node of linked) node.ties = node.near;
+  const tangles = connectedGroups(linked).filter((group) => group.length > LARGEST_GROUP);
+  for (const cluster of tangles.flatMap(clustersOf)) {
+    const members = new Set(cluster);
+    for (const node of cluster) node.ties = new Set([...node.near].filter((other) => members.has(other)));
+  }
+  const groups = connectedGroups(linked);
+  const discs = [
+    ...grouped(
+      nodes.filter((node) => !degree(node)),
+      (node) => node.note.kind,
+    ).values(),
+  ];
   for (const group of groups) {
     fanOut(group);
     relax(group, clamp(Math.round(150_000 / nodes.length), 20, 200));
-    if (group.length > 2) turnFlat(group, nodes.length < 60 ? 1.5 : 1);
+    if (group.length > 5) turnFlat(group, nodes.length < 60 ? 1.5 : 1);
   }
   discs.forEach(sunflower);
-  setInRows([...groups, ...discs], aspect, LINK_LENGTH * (nodes.length < 60 ? 1.6 : 1));
+  setInRows([...groups, ...discs], aspect, LINK_LENGTH * (nodes.length < 60 || tangles.length ? 1.8 : 1));
 }

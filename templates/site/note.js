@@ -3,7 +3,9 @@
 function linkList(links, direction, view) {
   const row = ([type, id]) => {
     const name = LINK_NAMES[type]?.[direction] ?? capital(type);
-    const target = byId.has(id) ? noteLine(byId.get(id), null, view) : h("span.line.dangling", `${id} (not in this site)`);
+    const target = byId.has(id)
+      ? noteLine(byId.get(id), null, view)
+      : h("span.line.dangling", `${id} (not in this site)`);
     return h("div.link", h("span", name), target);
   };
   return links.length > 0 && paged(links, row, 20);
@@ -26,16 +28,28 @@ function noteFacts(note) {
     [note.file ? "File" : "Id"]: h("code", note.file ?? note.id),
   };
   const shown = Object.entries(facts).filter(([, value]) => value && value.length !== 0);
-  return h("dl.facts", shown.map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts",
+    shown.map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }
 
 function endNotice(note) {
   const successor = byId.get(note.superseded_by);
   if (note.status === "scheduled") return h("p.notice", `Agents get this from ${day(note.valid_from)}.`);
-  return ["retired", "superseded"].includes(note.status) && h("p.notice",
-    `Agents no longer get this${note.valid_until ? `, since ${day(note.valid_until)}` : ""}. `,
-    successor && ["It was superseded by ", h("a", { href: href("notes", successor.id) }, inline(successor.title)), ". "],
-    note.reason && inline(note.reason));
+  return (
+    ["retired", "superseded"].includes(note.status) &&
+    h(
+      "p.notice",
+      `Agents no longer get this${note.valid_until ? `, since ${day(note.valid_until)}` : ""}. `,
+      successor && [
+        "It was superseded by ",
+        h("a", { href: href("notes", successor.id) }, inline(successor.title)),
+        ". ",
+      ],
+      note.reason && inline(note.reason),
+    )
+  );
 }
 
 function noteArticle(note) {
@@ -44,15 +58,19 @@ function noteArticle(note) {
   prose.innerHTML = note.body;
   const section = (title, content, aside) => content && h("section", h("header", h("h2", title), aside), content);
   const toGraph = () => h("a", { href: href("graph", note.id) }, "Show in the graph");
-  return h("article",
+  return h(
+    "article",
     h("p.meta", dot(note.kind), capital(note.kind), note.created && ` · ${day(note.created)}`, badges(note)),
     h(note.title.length > 110 ? "h1.long" : "h1", { tabindex: -1 }, inline(note.title)),
     note.context && h("p.quiet", inline(note.context)),
     endNotice(note),
-    note.findings.map((finding) => h("p.notice.warning", h("strong", `${capital(finding.code)}: `), inline(finding.message))),
+    note.findings.map((finding) =>
+      h("p.notice.warning", h("strong", `${capital(finding.code)}: `), inline(finding.message)),
+    ),
     prose,
     noteFacts(note),
     section("Links", linkList(note.links, 0), toGraph()),
     section("Backlinks", linkList(note.backlinks, 1), !note.links.length && toGraph()),
-    section("History", noteHistory(note)));
+    section("History", noteHistory(note)),
+  );
 }

@@ -12,8 +12,13 @@ const STATES = new Map([
 
 function filtered({ state = "", kind, tag, origin }) {
   const [, inState] = STATES.get(state) ?? STATES.get("");
-  return notes.filter((note) =>
-    inState(note) && (!kind || note.kind === kind) && (!tag || note.tags.includes(tag)) && (!origin || note.origin === origin));
+  return notes.filter(
+    (note) =>
+      inState(note) &&
+      (!kind || note.kind === kind) &&
+      (!tag || note.tags.includes(tag)) &&
+      (!origin || note.origin === origin),
+  );
 }
 
 function notesView() {
@@ -22,15 +27,34 @@ function notesView() {
   let listed = null;
   const values = (valuesOf) => [...new Set(notes.flatMap(valuesOf))].sort().map((value) => [value, value]);
   const select = (name, options) =>
-    h("select", { name, "aria-label": capital(name) }, options.map(([value, text]) => h("option", { value }, text)));
+    h(
+      "select",
+      { name, "aria-label": capital(name) },
+      options.map(([value, text]) => h("option", { value }, text)),
+    );
   const [tags, origins] = [values((note) => note.tags), values((note) => note.origin)];
-  const input = h("input", { name: "q", type: "search", placeholder: "Search notes, paths and tags", "aria-label": "Search", autocomplete: "off" });
-  const form = h("form", { role: "search", oninput: refine, onsubmit: openFirst }, input,
-    h("div.filters",
+  const input = h("input", {
+    name: "q",
+    type: "search",
+    placeholder: "Search notes, paths and tags",
+    "aria-label": "Search",
+    autocomplete: "off",
+  });
+  const form = h(
+    "form",
+    { role: "search", oninput: refine, onsubmit: openFirst },
+    input,
+    h(
+      "div.filters",
       select("kind", [["", "Any kind"], ...kindsAmong(notes).map((kind) => [kind, capital(kindPlural(kind))])]),
-      select("state", [...STATES].map(([value, [text]]) => [value, text])),
+      select(
+        "state",
+        [...STATES].map(([value, [text]]) => [value, text]),
+      ),
       tags.length > 0 && select("tag", [["", "Any tag"], ...tags]),
-      origins.length > 1 && select("origin", [["", "Any origin"], ...origins])));
+      origins.length > 1 && select("origin", [["", "Any origin"], ...origins]),
+    ),
+  );
   const total = h("p.total", { role: "status" });
   const results = h("div.results");
   const reader = h("div.reader");
@@ -57,15 +81,19 @@ function notesView() {
 
   function list() {
     const params = chosen();
-    if (listed === (listed = JSON.stringify(params))) return;
+    if (listed === JSON.stringify(params)) return;
+    listed = JSON.stringify(params);
     const terms = termsOf(params.q);
     const { found, partial } = terms.length ? searched(filtered(params), terms) : { found: filtered(params) };
     const mark = highlighter(terms);
     const row = (note) =>
-      h("a.result", { href: href("notes", note.id, params), "data-id": note.id, "aria-current": note.id === subject },
+      h(
+        "a.result",
+        { href: href("notes", note.id, params), "data-id": note.id, "aria-current": note.id === subject },
         h("span.title", inline(note.title, mark)),
         h("span.snippet", mark(snippet(note, terms))),
-        h("span.meta", dot(note.kind), capital(note.kind), note.born && ` · ${day(note.born)}`, badges(note)));
+        h("span.meta", dot(note.kind), capital(note.kind), note.born && ` · ${day(note.born)}`, badges(note)),
+      );
     const everywhere = h("a", { href: href("notes", "", { q: params.q, state: "all" }) }, "look among all notes");
     const nothing = notes.length ? empty("No note matches", "Try fewer words, or ", everywhere, ".") : noNotes();
     put(total, count(found.length, "note"), partial && found.length > 0 && " with some of these words");
@@ -78,7 +106,8 @@ function notesView() {
     const back = h("a.back", { href: href("notes", "", chosen()) }, "← Notes");
     const missing = subject && empty("No such note", `This site has no note with the id ${subject}.`);
     put(reader, back, note ? noteArticle(note) : missing).scrollTop = 0;
-    for (const row of results.querySelectorAll(".result")) row.setAttribute("aria-current", row.dataset.id === note?.id);
+    for (const row of results.querySelectorAll(".result"))
+      row.setAttribute("aria-current", row.dataset.id === note?.id);
   }
 
   function update(route) {

@@ -38,7 +38,11 @@ function troubleRow(finding) {
       const other = at % 2 && byId.get(word);
       return other ? h("a", { href: href("notes", word) }, inline(other.title)) : word;
     });
-  return h("div.trouble", note ? noteLine(note) : h("code", finding.file), h("p", inline(sentence(finding.message), named)));
+  return h(
+    "div.trouble",
+    note ? noteLine(note) : h("code", finding.file),
+    h("p", inline(sentence(finding.message), named)),
+  );
 }
 
 function attention() {
@@ -56,9 +60,21 @@ function attention() {
 
 function overviewView() {
   const body = h("div");
-  const blocks = switcher("Block", [["", "Committed"], ["live", "Live"]], (block) => (location.hash = href("", "", { block })));
+  const blocks = switcher(
+    "Block",
+    [
+      ["", "Committed"],
+      ["live", "Live"],
+    ],
+    (block) => (location.hash = href("", "", { block })),
+  );
   const tile = ([kind, some]) =>
-    h("a.tile", { href: href("notes", "", { kind }) }, h("strong", number(some.length)), h("span", dot(kind), capital(kindPlural(kind))));
+    h(
+      "a.tile",
+      { href: href("notes", "", { kind }) },
+      h("strong", number(some.length)),
+      h("span", dot(kind), capital(kindPlural(kind))),
+    );
   const kinds = grouped(inForce, (note) => note.kind);
   const facts = [
     `${count(inForce.length, "note")} in force`,
@@ -67,22 +83,34 @@ function overviewView() {
     `built ${day(NOW)}`,
   ];
   const newest = paged(inForce.slice(0, 5), (note) => noteLine(note, note.born && day(note.born)), 5);
-  const element = h("div.page",
+  const element = h(
+    "div.page",
     h("header.lead", h("h1", "What agents know here"), h("p", facts.filter(Boolean).join(" · "))),
-    h("div.tiles", kindsAmong(inForce).map((kind) => tile([kind, kinds.get(kind)]))),
-    h("div.columns",
+    h(
+      "div.tiles",
+      kindsAmong(inForce).map((kind) => tile([kind, kinds.get(kind)])),
+    ),
+    h(
+      "div.columns",
       card("At the start of a session", blocks.element, body),
-      h("div.stack",
+      h(
+        "div.stack",
         card("Needs attention", null, attention()),
-        card("Newest", h("a", { href: href("notes") }, "All notes"), inForce.length ? newest : noNotes()))));
+        card("Newest", h("a", { href: href("notes") }, "All notes"), inForce.length ? newest : noNotes()),
+      ),
+    ),
+  );
 
   function update({ params }) {
     const live = params.block === "live";
     const where = site.published ? "in a fresh clone" : "on this branch";
     blocks.choose(live ? "live" : "");
-    put(body, live
-      ? blockBody(site.live, `What \`memfiles prewarm\` gives ${where}, with no goal.`)
-      : blockBody(site.committed, `Every agent reads this in \`${site.committed?.file}\`, with nothing installed.`));
+    put(
+      body,
+      live
+        ? blockBody(site.live, `What \`memfiles prewarm\` gives ${where}, with no goal.`)
+        : blockBody(site.committed, `Every agent reads this in \`${site.committed?.file}\`, with nothing installed.`),
+    );
   }
   return { element, update };
 }

@@ -24,7 +24,11 @@ function noteLine(note, aside, view = "notes") {
   return h("a.line", { href: href(view, note.id) }, dot(note.kind), title, aside && h("span.aside", aside));
 }
 
-const legend = (kinds) => h("div.legend", kinds.map((kind) => h("span", dot(kind), capital(kindPlural(kind)))));
+const legend = (kinds) =>
+  h(
+    "div.legend",
+    kinds.map((kind) => h("span", dot(kind), capital(kindPlural(kind)))),
+  );
 const kindsAmong = (some) => KINDS.filter((kind) => some.some((note) => note.kind === kind));
 
 function kindBar(some) {
@@ -56,9 +60,13 @@ function paged(items, row, size) {
 function switcher(label, options, onchoose) {
   const button = ([value, text]) => h("button", { type: "button", value, onclick: () => onchoose(value) }, text);
   const element = h("div.switch", { role: "group", "aria-label": label }, options.map(button));
-  const choose = (value) => [...element.children].forEach((one) => one.setAttribute("aria-pressed", one.value === value));
+  const choose = (value) =>
+    [...element.children].forEach((one) => one.setAttribute("aria-pressed", one.value === value));
   return { element, choose };
 }
 
 const noNotes = () =>
-  empty("No notes yet", inline("Write one with `memfiles add-convention`, or bring in what you have with `memfiles import`."));
+  empty(
+    "No notes yet",
+    inline("Write one with `memfiles add-convention`, or bring in what you have with `memfiles import`."),
+  );

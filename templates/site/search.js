@@ -4,9 +4,16 @@ const ENTITIES = { "&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&" };
 const STOP_WORDS = new Set("a an and are do does for how i in is it of on or the to we what when why with".split(" "));
 const SNIPPET_LENGTH = 170;
 
-const folded = (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "");
+const folded = (text) =>
+  text
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f]/g, "");
 const plainText = (html) =>
-  html.replace(/(?<!:)<\/h\d>/g, ":").replace(/<[^>]*>/g, "").replace(/&\w+;/g, (entity) => ENTITIES[entity] ?? entity);
+  html
+    .replace(/(?<!:)<\/h\d>/g, ":")
+    .replace(/<[^>]*>/g, "")
+    .replace(/&\w+;/g, (entity) => ENTITIES[entity] ?? entity);
 
 function prepareSearch() {
   for (const note of notes) {

@@ -18,11 +18,22 @@ function successions() {
 // Whole days, from a little before the first date that matters to the last.
 function timeScale(spans) {
   const times = spans.flat().filter(Number.isFinite);
-  const [low, high] = [times.reduce((a, b) => Math.min(a, b), NOW - 7 * DAY), times.reduce((a, b) => Math.max(a, b), NOW)];
+  const [low, high] = [
+    times.reduce((a, b) => Math.min(a, b), NOW - 7 * DAY),
+    times.reduce((a, b) => Math.max(a, b), NOW),
+  ];
   // A far-off end, such as the year 9999, must not squeeze the rest into one pixel.
-  const [first, last] = [Math.floor((low - (NOW - low) / 40) / DAY) - 1, Math.floor(Math.min(high, 2 * NOW - low) / DAY)];
+  const [first, last] = [
+    Math.floor((low - (NOW - low) / 40) / DAY) - 1,
+    Math.floor(Math.min(high, 2 * NOW - low) / DAY),
+  ];
   const endOf = (dayNumber) => (dayNumber + 1) * DAY - 1;
-  return { first, last, at: (share) => endOf(first + share * (last - first)), share: (time) => clamp((time - endOf(first)) / ((last - first) * DAY), 0, 1) };
+  return {
+    first,
+    last,
+    at: (share) => endOf(first + share * (last - first)),
+    share: (time) => clamp((time - endOf(first)) / ((last - first) * DAY), 0, 1),
+  };
 }
 
 // The notes in force over time, stacked by kind.
@@ -38,7 +49,11 @@ function growthChart(spansOf, scale) {
     return svg(`path.${kind}`, { d: `M0 0${outline.join("")}V0z` });
   });
   const most = Math.max(1, ...totals);
-  return svg("svg", { viewBox: `0 ${-most} ${CHART_STEPS} ${most}`, preserveAspectRatio: "none", "aria-hidden": true }, layers.reverse());
+  return svg(
+    "svg",
+    { viewBox: `0 ${-most} ${CHART_STEPS} ${most}`, preserveAspectRatio: "none", "aria-hidden": true },
+    layers.reverse(),
+  );
 }
 
 function timelineView() {
@@ -47,30 +62,65 @@ function timelineView() {
   const unshown = readSpans(site.unshown);
   const scale = timeScale([...notes.flatMap((note) => note.valid), ...[...committed.values()].flat()]);
   const chains = successions();
-  let [by, date] = [null, ""];
+  let [by, date] = ["", ""];
   const spansOf = (note) => (by ? committed.get(note) : note.valid);
   const choose = (chosen) => {
     date = chosen;
     rewriteAddress(href("timeline", "", { date, by }));
     draw();
   };
-  const slider = h("input", { type: "range", min: scale.first, max: scale.last, "aria-label": "Day", oninput: () => choose(isoDay(slider.value * DAY)) });
-  const picker = h("input", { type: "date", max: "9999-12-31", "aria-label": "Date", oninput: () => picker.value && choose(picker.value) });
-  const clocks = switcher("Kind of time", [["", "True then"], ["commit", "Committed then"]], (value) => (location.hash = href("timeline", "", { date, by: value })));
-  const [headline, chart, caption, ended, active] = [h("h2", { role: "status" }), h("div.chart"), h("p"), h("div"), h("div")];
-  const axis = h("div.axis", [0, 0.25, 0.5, 0.75, 1].map((share) => h("span", day(scale.at(share)))));
+  const slider = h("input", {
+    type: "range",
+    min: scale.first,
+    max: scale.last,
+    "aria-label": "Day",
+    oninput: () => choose(isoDay(slider.value * DAY)),
+  });
+  const picker = h("input", {
+    type: "date",
+    max: "9999-12-31",
+    "aria-label": "Date",
+    oninput: () => picker.value && choose(picker.value),
+  });
+  const clocks = switcher(
+    "Kind of time",
+    [
+      ["", "True then"],
+      ["commit", "Committed then"],
+    ],
+    (value) => (location.hash = href("timeline", "", { date, by: value })),
+  );
+  const [headline, chart, caption, ended, active] = [
+    h("h2", { role: "status" }),
+    h("div.chart"),
+    h("p"),
+    h("div"),
+    h("div"),
+  ];
+  const axis = h(
+    "div.axis",
+    [0, 0.25, 0.5, 0.75, 1].map((share) => h("span", day(scale.at(share)))),
+  );
   const today = h("button.button", { type: "button", onclick: () => choose("") }, "Today");
-  const element = h("div.page.timeline",
+  const element = h(
+    "div.page.timeline",
     h("header.lead", h("h1", "The memory over time"), caption),
-    h("section.card",
+    h(
+      "section.card",
       h("header", headline, h("div.controls", clocks.element, picker, today)),
       h("div.scrubber", chart, slider, axis),
-      h("div.foot", legend(kindsAmong(notes)))),
-    ended, active);
+      h("div.foot", legend(kindsAmong(notes))),
+    ),
+    ended,
+    active,
+  );
 
   function row(note, time, follows) {
     const bar = ([start, end]) =>
-      start < end && h(`span.bar.${note.kind}`, { style: { left: percent(scale.share(start)), width: percent(scale.share(end) - scale.share(start)) } });
+      start < end &&
+      h(`span.bar.${note.kind}`, {
+        style: { left: percent(scale.share(start)), width: percent(scale.share(end) - scale.share(start)) },
+      });
     const [start, end] = [spansOf(note)[0]?.[0], spansOf(note).at(-1)?.[1]];
     const dates = Number.isFinite(end) ? `until ${day(end)}` : Number.isFinite(start) && `from ${day(start)}`;
     const line = h("div.span", noteLine(note, dates), h("div.track", spansOf(note).map(bar)));
@@ -88,21 +138,50 @@ function timelineView() {
     slider.value = Math.floor(time / DAY);
     slider.setAttribute("aria-valuetext", day(time));
     element.style.setProperty("--cursor", percent(scale.share(time)));
-    put(headline, unknown ? `No history for ${day(time)}` : `${count(found.length + others, "note")} in force on ${day(time)}`);
-    const chain = (some) => h("div.chain", some.map((note, at) => row(note, time, at)));
-    put(ended, chains.length > 0 && card("Superseded and retired", h("span.quiet", "Faded notes were not in force that day"), paged(chains, chain, 5)));
+    put(
+      headline,
+      unknown ? `No history for ${day(time)}` : `${count(found.length + others, "note")} in force on ${day(time)}`,
+    );
+    const chain = (some) =>
+      h(
+        "div.chain",
+        some.map((note, at) => row(note, time, at)),
+      );
+    put(
+      ended,
+      chains.length > 0 &&
+        card(
+          "Superseded and retired",
+          h("span.quiet", "Faded notes were not in force that day"),
+          paged(chains, chain, 5),
+        ),
+    );
     const nothing = unknown
       ? empty("This site was built from a shallow clone", inline("Run `git fetch --unshallow`, and build it again."))
       : empty("Nothing was in force", "Move the date forward.");
-    put(active, card(`In force on ${day(time)}`, others > 0 && h("span.quiet", `and ${number(others)} since deleted or withheld`),
-      found.length ? paged(found, (note) => row(note, time), 30) : nothing));
+    put(
+      active,
+      card(
+        `In force on ${day(time)}`,
+        others > 0 && h("span.quiet", `and ${number(others)} since deleted or withheld`),
+        found.length ? paged(found, (note) => row(note, time), 30) : nothing,
+      ),
+    );
   }
 
   function update({ params }) {
-    if (by !== (by = params.by === "commit" ? "commit" : "")) put(chart, growthChart(spansOf, scale));
+    by = params.by === "commit" ? "commit" : "";
+    put(chart, growthChart(spansOf, scale));
     date = /^\d{4}-\d\d-\d\d$/.test(params.date) && !Number.isNaN(Date.parse(params.date)) ? params.date : "";
     clocks.choose(by);
-    put(caption, inline(by ? "What had been committed and was in force, as `--as-of` reads it." : "What was true by the notes' own dates, as `--valid-at` reads it."));
+    put(
+      caption,
+      inline(
+        by
+          ? "What had been committed and was in force, as `--as-of` reads it."
+          : "What was true by the notes' own dates, as `--valid-at` reads it.",
+      ),
+    );
     draw();
   }
   return { element, update };

@@ -20,9 +20,11 @@ function treemap(weights, aspect) {
     let along = 0;
     for (const area of row) {
       const length = area / thickness;
-      boxes.push(upright
-        ? { x: free.x, y: free.y + along, width: thickness, height: length }
-        : { x: free.x + along, y: free.y, width: length, height: thickness });
+      boxes.push(
+        upright
+          ? { x: free.x, y: free.y + along, width: thickness, height: length }
+          : { x: free.x + along, y: free.y, width: length, height: thickness },
+      );
       along += length;
     }
     free[upright ? "x" : "y"] += thickness;

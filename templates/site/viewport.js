@@ -54,16 +54,21 @@ function viewport(surface, { ondraw, onpoint, ontap }) {
     if (pointers.delete(event.pointerId) && travelled < 6) ontap(place(event));
   });
   surface.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
-  surface.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    zoomBy(Math.exp(-event.deltaY * (event.ctrlKey ? 0.01 : 0.002)), place(event));
-  }, { passive: false });
+  surface.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      zoomBy(Math.exp(-event.deltaY * (event.ctrlKey ? 0.01 : 0.002)), place(event));
+    },
+    { passive: false },
+  );
   surface.addEventListener("keydown", (event) => {
     const pan = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] }[event.key];
     const zoom = { "+": 1.4, "=": 1.4, "-": 1 / 1.4 }[event.key];
     if ((!pan && !zoom) || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    pan ? move(...pan) : zoomBy(zoom);
+    if (pan) move(...pan);
+    else zoomBy(zoom);
   });
   new ResizeObserver(() => move(0, 0)).observe(surface);
   return view;
