@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from memfiles.consolidation.plan import Plan
 from memfiles.errors import MemfilesError
 from memfiles.learning import drafts
+from memfiles.notes.note import Note
 from memfiles.push import markers
 from memfiles.push.committed import write_block
 from memfiles.repo import files
@@ -13,11 +14,11 @@ from memfiles.store import writer
 from memfiles.store.store import Store
 
 
-def apply_plan(plan: Plan, proposed: Sequence[drafts.Draft], warn: Callable[[str], None]) -> None:
-    """Each file is written once, with all its changes. So a second run needs to touch none that the first did."""
+def apply_plan(plan: Plan, proposed: Sequence[drafts.Draft], warn: Callable[[str], None]) -> list[Note]:
+    """Returns the drafts. A file is written once, whole, so the run after a stopped one need not touch it again."""
     store = plan.store
     plan.opinions.settle()
-    drafts.propose(store, proposed)
+    drafted = drafts.propose(store, proposed)
     # A note is there before anything names it, and a successor before the notes that it ends.
     writes = sorted(
         plan.writes.values(), key=lambda write: (write.note.status != "active", write.note.id in plan.before)
@@ -36,6 +37,7 @@ def apply_plan(plan: Plan, proposed: Sequence[drafts.Draft], warn: Callable[[str
             _refresh_block(store)
         except MemfilesError as error:
             warn(f"the committed block was left as it is: {error}")
+    return drafted
 
 
 def _refresh_block(store: Store) -> None:

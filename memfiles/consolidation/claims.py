@@ -19,9 +19,8 @@ _WORD = re.compile(r"[\u3040-\u9fff]|-{0,2}\w+(?:[-./:']\w+)*[+#]*|[<>=!]=?")
 # Search can do without these, but they turn a rule round.
 _FILLER = (STOP_WORDS | {"always", "must"}) - {"before", "after", "than", "from", "if", "or", "up", "out", "some"}
 # A number, a flag, a path or an identifier; `code`; a capital letter inside a sentence.
-_NAME = re.compile(
-    r"\w*\d[\w.]*(?<!\.)|(?<![\w-])--?\w[\w-]*|\w+(?:[_./]\w+)+|`[^`\n]+`|(?<=[a-z,] )[A-Z]\w+|\w+[A-Z]\w*"
-)
+_NAME = re.compile(r"`[^`\n]+`|(?<![\w-])--?\w[\w-]*|\b(?:\w+(?:[./]\w+)+|\w+[A-Z\d_]\w*|\d|(?<=[a-z,] )[A-Z]\w+)")
+_MOST_CHARACTERS = 4000
 _MOST_SENTENCES = 40
 # A title with fewer words names a subject, and states no rule.
 _RULE_WORDS = 3
@@ -29,7 +28,7 @@ _RULE_WORDS = 3
 
 @lru_cache(maxsize=100_000)
 def words(text: str) -> tuple[str, ...]:
-    found = (word for word in _WORD.findall(text[:2000].lower().replace("’", "'")) if word not in _FILLER)
+    found = (word for word in _WORD.findall(text[:_MOST_CHARACTERS].lower().replace("’", "'")) if word not in _FILLER)
     return tuple(_NOT if _NEGATIONS.fullmatch(word) else _stem(word) for word in found)
 
 
@@ -55,16 +54,15 @@ def contradict(first: str, second: str) -> bool:
 def differ(first: Content, second: Content) -> bool:
     """Whether they differ in a number, a version, a name or a "not". No model may overrule this."""
     one, other = words(first.title), words(second.title)
+    if _numbers(first.title) != _numbers(second.title) or one.count(_NOT) != other.count(_NOT):
+        return True
     swapped = len(one) == len(other) and sum(a != b for a, b in zip(one, other, strict=True)) in (1, 2)
-    ours, theirs = (_names(f"{note.title}\n{substance(note.body)}") for note in (first, second))
-    said, heard = (f"{note.title}\n{note.body}".lower() for note in (first, second))
+    said, heard = (f"{note.title}\n{substance(note.body)}".lower() for note in (first, second))
     return (
         (swapped and not _within(list(one), list(other)))
-        or one.count(_NOT) != other.count(_NOT)
         or any(name not in heard for name in _names(first.title))
         or any(name not in said for name in _names(second.title))
-        or _numbers(first.title) != _numbers(second.title)
-        or (bool(_numbers(" ".join(ours - theirs))) and bool(_numbers(" ".join(theirs - ours))))
+        or not (_numbers(said) <= _numbers(heard) or _numbers(heard) <= _numbers(said))
         or any(_altered(a, b, _names(a) != _names(b)) for a, b in _unlike(first, second))
     )
 
@@ -106,8 +104,9 @@ def _unlike(first: Content, second: Content) -> Iterator[tuple[str, str]]:
         yield from product(sorted(one - other)[:_MOST_SENTENCES], sorted(other - one)[:_MOST_SENTENCES])
 
 
+@lru_cache(maxsize=10_000)
 def _names(text: str) -> set[str]:
-    found = {name.strip("`").lower() for name in _NAME.findall(text)}
+    found = {name.strip("`").lower() for name in _NAME.findall(text[:_MOST_CHARACTERS])}
     return {name for name in found if words(name) not in ((), (_NOT,))}
 
 

@@ -29,7 +29,9 @@ def merge(plan: Plan, group: Sequence[Note]) -> list[Write]:
     # In the committed block, an older rule has a place that its newer twin may not get.
     if whole and (not at or notes[at].source == f"{SOURCE}:merge" or not belongs(plan.entries[notes[0].id])):
         if twins[at].source == f"{SOURCE}:merge":
-            keys["links"]["derived_from"] = union((twins[at].links["derived_from"], keys["links"]["derived_from"]))
+            keys["links"]["derived_from"] = union(
+                (twins[at].links.get("derived_from", ()), keys["links"]["derived_from"])
+            )
         keys["context"] = twins[at].context or keys["context"]
         changes = {name: value for name, value in keys.items() if _plain(value) != _plain(getattr(twins[at], name))}
         writes = [plan.edited(notes[at], changes, "it takes over the keys of its twins")] if changes else []

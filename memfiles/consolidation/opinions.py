@@ -62,7 +62,8 @@ class Opinions:
                 self._progress("Asking the model", self._used - 1, MOST_QUESTIONS)
                 schema = {"type": "object", "properties": properties, "required": list(properties)}
                 if reply := self._advisor.ask(template, {"notes": shown}, schema | {"additionalProperties": False}):
-                    answer = {name: one_line(reply[name]) for name in properties}
+                    # Double brackets would be a link, to an id that nobody offered.
+                    answer = {name: one_line(reply[name]).replace("[[", "[ [") for name in properties}
                     self._cache.keep({key: answer})
             self._answers[key] = answer or {}
         return self._answers[key]

@@ -11,6 +11,7 @@ from memfiles.errors import InvalidFileError, MemfilesError
 from memfiles.learning.drafts import Draft
 from memfiles.notes.compose import new_id
 from memfiles.notes.edit import edit_note
+from memfiles.notes.fields import reference
 from memfiles.notes.note import Content, Note
 from memfiles.notes.parse import wikilinks
 from memfiles.repo import git, state
@@ -42,6 +43,8 @@ class Plan:
     def __init__(self, store: Store, snapshot: Snapshot, opinions: Opinions) -> None:
         self.store, self.snapshot, self.opinions = store, snapshot, opinions
         own = [entry for entry in snapshot.entries if entry.origin in ("repo", "private")]
+        # A name such as `a.md.md` would not read back from a link.
+        own = [entry for entry in own if reference(entry.name) == entry.name]
         self.before = {note.id: note for note in snapshot.notes(own)}
         self.notes = dict(self.before)
         self.entries = dict(zip(self.notes, own, strict=True))

@@ -14,8 +14,8 @@ from memfiles.consolidation.procedures import gather_procedures
 from memfiles.consolidation.reflections import reflect
 from memfiles.consolidation.skills import promote_corrections
 from memfiles.consolidation.twins import merge_twins
-from memfiles.learning.drafts import Draft, unseen
-from memfiles.notes.compose import new_id
+from memfiles.learning.drafts import Draft, unseen, waiting
+from memfiles.notes.compose import slug
 from memfiles.notes.note import Content
 from memfiles.push.tokens import estimate
 from memfiles.store.changes import Change
@@ -34,6 +34,7 @@ STEPS = (
 )
 
 DRAFT = "a private draft: "
+_MOST_WARNINGS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,12 +86,16 @@ def consolidate(
         STEPS[done](plan)
         done = done + 1 if plan.commits == commits else 0
     progress("Consolidating, step", done, len(STEPS))
-    for message in plan.warnings:
+    for message in plan.warnings[:_MOST_WARNINGS]:
         note_warning(message)
-    drafts = unseen(store, [draft for draft, _ in plan.drafts.values()])
-    if apply:
-        apply_plan(plan, drafts, note_warning)
-    changes = [_step(plan, write) for write in plan.writes.values()] + [_drafted(plan, draft) for draft in drafts]
+    if left := plan.warnings[_MOST_WARNINGS:]:
+        note_warning(f"and {len(left):,} more; deal with those above, and run this again")
+    # A run that was stopped may have left a draft without the record of its key.
+    offered = {note.source for note in waiting(store)} if plan.drafts else set()
+    drafts = unseen(store, [draft for draft, _ in plan.drafts.values() if draft.key not in offered])
+    ids = {note.source: note.id for note in apply_plan(plan, drafts, note_warning)} if apply else {}
+    changes = [_step(plan, write) for write in plan.writes.values()]
+    changes += [_drafted(plan, draft, ids.get(draft.key)) for draft in drafts]
     contradictions = [
         Contradiction(ids=(old, new), titles=(plan.notes[old].title, plan.notes[new].title), reason=reason)
         for (old, new), reason in plan.contradictions.items()
@@ -112,10 +117,10 @@ def _step(plan: Plan, write: Write) -> Step:
     return Step(change=change, id=new.id, kind=new.kind, title=new.title, fields=changed, reason=write.reason)
 
 
-def _drafted(plan: Plan, draft: Draft) -> Step:
+def _drafted(plan: Plan, draft: Draft, name: str | None) -> Step:
+    """Until a draft is written, only the start of its id is known."""
     title, reason = draft.content.title, DRAFT + plan.drafts[draft.key][1]
-    name = new_id(title, seed=draft.key)
-    return Step(change="added", id=name, kind=draft.content.kind, title=title, fields=(), reason=reason)
+    return Step(change="added", id=name or slug(title), kind=draft.content.kind, title=title, fields=(), reason=reason)
 
 
 def _compression(plan: Plan, drafts: list[Draft]) -> tuple[int, int]:

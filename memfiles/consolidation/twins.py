@@ -32,7 +32,12 @@ def merge_twins(plan: Plan) -> None:
             groups |= dict.fromkeys((note.id for note in one + other), one + other)
     found = [group for name, group in groups.items() if group[0].id == name]
     merges = [(group, plan.prepared(f"merge {_names(group)}", partial(merge, plan, group))) for group in found]
-    _commit(plan, [(group, writes) for group, writes in merges if writes])
+    shown = _shown(plan) if found else set()
+    # One merge must not make room for another, or a second run would judge them otherwise.
+    for group, writes in merges:
+        if writes and any(note.id in shown for note in group):
+            _commit(plan, [(group, writes)])
+    _commit(plan, [(group, writes) for group, writes in merges if writes and not any(n.id in shown for n in group)])
 
 
 def are_twins(plan: Plan, first: Note, second: Note) -> bool:
@@ -71,8 +76,9 @@ def _candidates(plan: Plan, notes: Sequence[Note]) -> list[tuple[Note, Note]]:
         if gist := claims.gist(note.title):
             titled.setdefault((note.origin, gist), []).append(note.id)
     pairs |= {pair for names in titled.values() for pair in pairwise(names)}
-    found = [(plan.notes[old], plan.notes[new]) for old, new in pairs]
-    return sorted(found, key=lambda pair: (age(pair[1]), age(pair[0])), reverse=True)
+    place = {note.id: at for at, note in enumerate(notes)}
+    newest = sorted(pairs, key=lambda pair: (-place[pair[1]], -place[pair[0]]))
+    return [(plan.notes[old], plan.notes[new]) for old, new in newest]
 
 
 def _may_merge(plan: Plan, first: Note, second: Note) -> bool:
@@ -115,8 +121,12 @@ def _displaces(plan: Plan, writes: list[Write]) -> bool:
     if not any(belongs(entry) for entry in (*known, *(write.entry for write in writes))):
         return False
     successors = {write.note.id: write.note.superseded_by for write in writes}
-    shown = {successors.get(name) or name for name in committed_block(plan.foreseen()).ids}
+    shown = {successors.get(name) or name for name in _shown(plan)}
     return not shown <= set(committed_block(plan.foreseen(writes)).ids)
+
+
+def _shown(plan: Plan) -> set[str]:
+    return plan.once(("block", plan.commits), lambda: set(committed_block(plan.foreseen()).ids))
 
 
 def _names(group: Sequence[Note]) -> str:

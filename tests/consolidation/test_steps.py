@@ -94,10 +94,11 @@ def test_private_sessions_become_drafts_and_nothing_else(project):
     session(project, "now", "2026-03-09", observation="The ads queue holds two jobs")
     plan = on(project, "2026-03-10").consolidate()
     assert not project.memory.review()
-    assert on(project, "2026-03-10").consolidate(apply=True) == plan
+    done = on(project, "2026-03-10").consolidate(apply=True)
+    assert all(step.id.startswith(planned.id) for step, planned in zip(done.changes, plan.changes, strict=True))
     drafts = {note.kind: note for note in project.memory.review()}
     assert len(drafts) == len(project.memory.review()) == 3
-    assert {note.id for note in drafts.values()} == {step.id for step in plan.changes if step.change == "added"}
+    assert {note.id for note in drafts.values()} == {step.id for step in done.changes if step.change == "added"}
     assert (drafts["memory"].title, len(drafts["memory"].links["derived_from"])) == (told, 2)
     assert drafts["skill"].body.endswith("1. `make schema`\n2. `make client`")
     week = drafts["reflection"]
@@ -131,3 +132,19 @@ def test_an_empty_store_a_broken_note_and_no_store(project):
     assert project.json("consolidate", "--apply")["warnings"][0].startswith(".memory/memories/broken.md:2")
     (project.root / ".memory").rename(project.root / "away")
     assert project.json("consolidate", code=1)["error"]["code"] == "no_store"
+
+
+def test_notes_that_were_never_committed_get_a_few_warnings(project):
+    for number in range(30):
+        project.note(f"conventions/n{number}", f"# Keep topic{number // 2} tidy")
+    result = project.memory.consolidate(apply=True)
+    assert not result.changes
+    assert result.warnings[10:] == ("and 5 more; deal with those above, and run this again",)
+
+
+def test_a_note_that_no_link_can_name_is_left_alone(project):
+    for number in range(3):
+        correction(project, number)
+    (project.root / ".memory/corrections/migration-0.md").rename(project.root / ".memory/corrections/a.md.md")
+    assert "a.md" not in {name for step in applied(project).changes for name in (step.id, *step.reason.split())}
+    assert not [finding for finding in project.memory.check() if finding.code == "link"]
