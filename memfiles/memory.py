@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from memfiles.consolidation.run import Consolidation
     from memfiles.doctor.run import DoctorReport
     from memfiles.importers.run import ImportReport
+    from memfiles.packs.managing import Pack, UpdatedPack
     from memfiles.push.budget import Block
     from memfiles.recall.search import Context
     from memfiles.review.diff import Diff
@@ -48,6 +49,7 @@ class Memory:
 
     def __init__(self, store: Store, warn: Callable[[str], None], progress: Callable[[str, int, int], None]) -> None:
         self._store = store
+        store.pace.progress = partial(progress, "Reading")
         self._warn = warn
         self._progress = progress
 
@@ -256,6 +258,15 @@ class Memory:
         snapshot = self._snapshot({})
         return recovery_block(snapshot, find(self._store, id), occasion_now(self._store, snapshot))
 
+    def feedback(self, id: str, *, helped: bool) -> Note:
+        """Raise a note that helped in this clone's ranking, or lower one that misled."""
+        from memfiles.repo import feedback
+
+        snapshot = self._store.worktree()
+        note = snapshot.note(entry := snapshot.find(id))
+        feedback.record(self._store.repo, note.id, helped, entry.confidence, time=snapshot.now)
+        return note
+
     def learn(self, *transcripts: str | os.PathLike[str]) -> builtins.list[Note]:
         """Draft corrections from these transcripts or, with none, from this repo's own and from its reverts."""
         from memfiles.learning.learn import learn
@@ -279,6 +290,30 @@ class Memory:
         from memfiles.site.build import build
 
         return build(self._store, out and os.fspath(out), self._warn, self._progress)
+
+    def pack_add(self, url: str, *, name: str | None = None, private: bool = False) -> Pack:
+        """Fetch another repo's notes, and pin its latest commit. A `private` pack applies in all your repos."""
+        from memfiles.packs import managing
+
+        return managing.add(self._store, url, name, private, self._warn)
+
+    def pack_update(self, *names: str, locked: bool = False) -> builtins.list[UpdatedPack]:
+        """Move the pins of these packs, or of all. With `locked`, only fetch. A failure is raised after the rest."""
+        from memfiles.packs import managing
+
+        packs, failures = managing.update(self._store, names, locked, self._warn)
+        managing.raise_for(failures)
+        return packs
+
+    def pack_remove(self, name: str) -> Pack:
+        from memfiles.packs import managing
+
+        return managing.remove(self._store, name)
+
+    def pack_list(self) -> builtins.list[Pack]:
+        from memfiles.packs import managing
+
+        return managing.listing(self._store)
 
     def _context(self, snapshot: Snapshot) -> Context:
         return search_context(self._store, snapshot, self._warn, self._progress)

@@ -46,7 +46,8 @@ def read_snapshot(store: Store, options: TimeOptions, known: type = TimeOptions)
     if as_of is None:
         return store.worktree(valid_at), None
     moment = as_of if isinstance(as_of, Moment) else moment_of(store.repo, str(as_of), store.clock())
-    return store.at(moment.commit, now=moment.time, valid_at=valid_at), moment
+    past = store.at(moment.commit, now=moment.time, valid_at=valid_at)
+    return store.joined(past, past.config.packs), moment
 
 
 def read_filters(store: Store, options: FilterOptions) -> Filters:

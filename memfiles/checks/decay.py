@@ -19,7 +19,9 @@ _REST_SECONDS = 600
 def judge(store: Store, snapshot: Snapshot, entries: Sequence[Entry]) -> dict[str, str]:
     """By key: "gone" where all of a note's `paths` are, or "stale". No verdict where there is no quick answer."""
     try:
-        return _judge(store.repo, snapshot, [entry for entry in entries if entry.kind != "session"])
+        return _judge(
+            store.repo, snapshot, [entry for entry in entries if entry.kind != "session" and not entry.in_pack]
+        )
     except Exception:  # A label is never worth failing a prompt for.
         return {}
 

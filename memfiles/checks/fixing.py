@@ -19,8 +19,8 @@ def apply_fixes(store: Store) -> list[Finding]:
     """The findings that were settled, without their advice. What can't be mended is left for the checks to report."""
     with writer.lock(store):
         try:
-            fixed = _fix_notes(store, Subject(store.repo, store.worktree()))
-            fixed += _fix_blocks(Subject(store.repo, store.worktree()))
+            fixed = _fix_notes(store, Subject(store.repo, store.worktree(with_packs=False)))
+            fixed += _fix_blocks(Subject(store.repo, store.worktree(with_packs=False)))
         except InvalidFileError:
             return []
     settled = (replace(finding, message=finding.message.rpartition("; ")[0]) for finding in dict.fromkeys(fixed))

@@ -11,7 +11,7 @@ from memfiles.store.revisions import merge_base
 
 
 def check_guards(subject: Subject) -> Iterator[Finding]:
-    repo, snapshot = subject.repo, subject.snapshot
+    repo, snapshot = subject.repo, subject.with_packs or subject.snapshot
     base = merge_base(repo, subject.base, "HEAD") if subject.base else None
     guards = [guard for guard in guards_of(snapshot) if guard.code and guard.in_force(snapshot.now)]
     found, slow = code.violations(guards, added_lines(repo, staged=subject.staged, base=base) if guards else [])

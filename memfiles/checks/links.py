@@ -22,10 +22,15 @@ def link_problems(subject: Subject) -> Iterator[Problem]:
     stored += [
         (entry, "links", to) for entry, note in subject.notes.items() for ids in note.links.values() for to in ids
     ]
-    dangling = [link for link in dict.fromkeys(stored) if not snapshot.named(link[2])]
+    stored += [(entry, "supersedes", to) for entry, note in subject.notes.items() for to in note.supersedes]
+    known = subject.with_packs or snapshot
+    unfetched = tuple(f"{pin.name}:" for pin in (known.missing if subject.with_packs else snapshot.config.packs))
+    dangling = [
+        link for link in dict.fromkeys(stored) if not known.named(link[2]) and not link[2].startswith(unfetched)
+    ]
     texts = subject.texts(list({entry for entry, _, _ in dangling}))
     for entry, key, target in dangling:
-        note, meant = snapshot.id(entry), finder.meant(entry, target)
+        note, meant = snapshot.id(entry), None if ":" in target else finder.meant(entry, target)
         in_text = places.in_wikilinks(texts[entry], target) if key == "links" else []
         in_key = places.in_key(texts[entry], key, target)
         line = in_text[0][0] if in_text and not in_key else places.line_of(texts[entry], key, target)

@@ -22,7 +22,8 @@ def run_checks(store: Store, *, staged: bool = False, base: str | None = None, f
     if fix:
         apply_fixes(store)
     try:
-        subject = Subject(store.repo, store.staged() if staged else store.worktree(), staged, base)
+        local = store.staged() if staged else store.worktree(with_packs=False)
+        subject = Subject(store.repo, local, staged, base, store.joined(local, store.pins(local.config)))
     except InvalidFileError as error:
         return [Finding("invalid", "error", error.file, error.line, None, error.problem)]
     if staged and not subject.snapshot.all and not store.repo.has_store:
@@ -42,7 +43,7 @@ def lacks_history(store: Store, *, staged: bool = False) -> bool:
     if not shallow_boundary(store.repo):
         return False
     try:
-        return any(entry.paths for entry in (store.staged() if staged else store.worktree()).active)
+        return any(entry.paths for entry in (store.staged() if staged else store.worktree(with_packs=False)).active)
     except InvalidFileError:
         return False
 

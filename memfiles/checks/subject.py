@@ -20,12 +20,16 @@ from memfiles.store.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Subject:
-    """`base` is the revision, as it was typed, since which lines count as added."""
+    """`base` is the revision, as it was typed, since which lines count as added.
+
+    A pack's notes are not checked. They are in `with_packs`, for their guards and for links to them.
+    """
 
     repo: Repo
     snapshot: Snapshot
     staged: bool = False
     base: str | None = None
+    with_packs: Snapshot | None = None
 
     def read(self, file: str) -> bytes | None:
         """A file of the repo, from the same place as the notes. Links are followed, inside the repo."""

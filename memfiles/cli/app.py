@@ -113,6 +113,13 @@ def command(name: str, *, example: str, dashed: bool = False) -> Callable[[Calla
     return decorate
 
 
+def group(name: str, summary: str, *commands: click.Command) -> click.Group:
+    """Its example in `--help` is that of its first command."""
+    made = click.Group(name, commands=list(commands), help=summary)
+    vars(made)["example"] = vars(commands[0])["example"]
+    return made
+
+
 def app_of(ctx: click.Context) -> App:
     return ctx.find_root().ensure_object(App)
 

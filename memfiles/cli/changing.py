@@ -53,12 +53,31 @@ def forget(app: App, reference: str) -> None:
     return output.say(f"Deleted {output.bold(app.shown(gone.file))}.{history if gone.in_history else ''}")
 
 
+@command("feedback", example="memfiles feedback k3x9q --misled")
+@id_argument
+@click.option("--helped", is_flag=True, help="It was right, and useful.")
+@click.option("--misled", is_flag=True, help="It was wrong, or led the wrong way.")
+def feedback(app: App, reference: str, helped: bool, misled: bool) -> None:
+    """Raise or lower a note in this clone's ranking.
+
+    No file changes until `consolidate` folds the feedback into the note's confidence.
+    """
+    if helped == misled:
+        raise click.UsageError("give one of --helped and --misled")
+    note = app.memory.feedback(app.reference(reference), helped=helped)
+    if app.json:
+        return output.print_json(note)
+    return output.say(f"{output.bold(note.id)} now ranks {'higher' if helped else 'lower'} in this clone.")
+
+
 def _in_editor(app: App, reference: str) -> Written:
     """The editor gets a copy, so that the store never holds a half-made or refused edit."""
     from memfiles.authoring.changing import rewrite
+    from memfiles.store.writer import require_local
 
     snapshot = app.store.worktree()
     entry = snapshot.find(reference)
+    require_local(entry)
     if not sys.stdin.isatty() and not (os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise click.UsageError(f"there is no terminal for an editor; give an option, or change {entry.file}")
     before = snapshot.read(entry)

@@ -33,10 +33,12 @@ GROUPS = {
     "Review": {"diff": "diffing.diff", "log": "history.log", "check": "checking.check"},
     "Learn": {
         "session": "sessions.session",
+        "feedback": "changing.feedback",
         "learn": "learning.learn",
         "review": "learning.review",
         "consolidate": "consolidating.consolidate",
     },
+    "Share": {"pack": "packs.pack"},
     "Plumbing": {"hook": "plumbing.hook", "mcp": "serving.mcp"},
 }
 _HOMES = {name: home for commands in GROUPS.values() for name, home in commands.items()}

@@ -19,7 +19,7 @@ def print_table(notes: Sequence[Note]) -> None:
         return
     from memfiles.store.snapshot import random_ending
 
-    names = [random_ending(note.id) or note.id for note in notes]
+    names = [note.id if ":" in note.id else random_ending(note.id) or note.id for note in notes]
     width = min(max(map(len, names), default=0), 24)
     for name, note in zip(names, notes, strict=True):
         start = f"{name:<{width}}  {(note.created or '')[:10]:<10}"

@@ -8,6 +8,7 @@ import click
 from memfiles.cli import notes, output
 from memfiles.cli.app import App, command
 from memfiles.cli.options import filter_options, id_argument, reading_values, time_options
+from memfiles.store.entry import LOCAL
 
 
 @command("prewarm", example='memfiles prewarm --goal "add retries to the billing client"')
@@ -71,7 +72,7 @@ def show(app: App, reference: str, **values: Any) -> None:
     if app.json:
         output.print_json(vars(note) | app.as_of)
     else:
-        notes.print_note(note, app.shown(note.file))
+        notes.print_note(note, app.shown(note.file) if note.origin in LOCAL else note.file)
 
 
 @command("why", example="memfiles why src/api/client.py")

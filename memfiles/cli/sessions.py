@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from memfiles.cli import output
-from memfiles.cli.app import App, command
+from memfiles.cli.app import App, command, group
 from memfiles.notes.note import OUTCOMES
 
 _id_option = click.option("--id", help="The session. By default, the one last active in this worktree.")
@@ -51,7 +51,4 @@ def recover(app: App, id: str | None) -> None:
     return output.print_json(block) if app.json else click.echo(block.text, nl=False)
 
 
-session = click.Group(
-    "session", commands=[start, note, end, recover], help="Record and recover a session from any shell."
-)
-vars(session)["example"] = vars(note)["example"]
+session = group("session", "Record and recover a session from any shell.", start, note, end, recover)

@@ -62,7 +62,7 @@ def say_changes(app: App, changes: "tuple[Change, ...]", *, removed: bool) -> No
 
 
 def _say_next(app: App, report: "InitReport") -> None:
-    steps = list(_FIRST_NOTES[1:] if app.store.worktree().all else _FIRST_NOTES)
+    steps = list(_FIRST_NOTES[1:] if app.store.worktree(with_packs=False).all else _FIRST_NOTES)
     shared = [change.file for change in report.changes if not change.local]
     tops = dict.fromkeys(STORE if file.startswith(f"{STORE}/") else file for file in shared)
     if tops:

@@ -56,7 +56,7 @@ def check_rules(store: Store, agent: Agent) -> Iterator[Check]:
         return
     if not rules.is_ignored(store.repo, agent.rules):
         yield Check("rules", BROKEN, "not kept fresh, since git would not ignore them", _setup(agent))
-    elif stale := rules.pending(store.repo, store.worktree(), agent.rules):
+    elif stale := rules.pending(store.repo, store.worktree(with_packs=False), agent.rules):
         fix = f"{_setup(agent)}; if that leaves them, take them out of git with `git rm --cached`"
         yield Check("rules", WARNING, f"{len(stale):,} out of date in {agent.rules.folder}", fix)
     else:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from memfiles.checks.run import run_checks
 from memfiles.doctor.check import BROKEN, OK, WARNING, Check
-from memfiles.repo import git
+from memfiles.repo import git, state
+from memfiles.store.snapshot import explain
 from memfiles.store.store import Store
 from memfiles.wiring import command, hooks, instructions, merging
 from memfiles.wiring.plan import Plan
@@ -16,7 +17,7 @@ _SECONDS = 30
 
 
 def check_notes(store: Store) -> Iterator[Check]:
-    count = len(store.worktree().entries)
+    count = len(store.worktree(with_packs=False).entries)
     findings = run_checks(store)
     errors = [finding for finding in findings if finding.severity == "error"]
     for error in errors[:_MOST_SHOWN]:
@@ -29,6 +30,25 @@ def check_notes(store: Store) -> Iterator[Check]:
         if finding.code == "prewarm" and finding.severity != "error":
             problem, _, fix = finding.message.partition("; ")
             yield Check("block", WARNING, f"{finding.file}: {problem}", fix)
+
+
+def check_packs(store: Store) -> Iterator[Check]:
+    pins = store.pins()
+    for pin in pins:
+        pack = store.pack(pin)
+        if pack.missing:
+            message = f"{pin.name} is left out, since this machine lacks its commit {pin.commit[:12]}"
+            yield Check("packs", WARNING, message, "memfiles pack update --locked")
+        elif pack.troubles:
+            entry, troubles = next(iter(pack.troubles.items()))
+            problem, _, fix = explain(entry.file, troubles[0]).partition("; ")
+            yield Check("packs", WARNING, f"{pin.name} has {len(pack.troubles):,} left out, first {problem}", fix)
+        else:
+            yield Check("packs", OK, f"{pin.name} has {len(pack.active):,} in force")
+    for pin in store.personal_pins():
+        if pin not in pins and all((pin.name, pin.url) != (other.name, other.url) for other in pins):
+            message = f"your own pack {pin.name} is left out, since this repo has one of that name"
+            yield Check("packs", WARNING, message, f"rename yours in {state.personal_config()}")
 
 
 def check_git_hook(store: Store) -> Iterator[Check]:

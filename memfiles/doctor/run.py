@@ -12,7 +12,12 @@ from memfiles.store.store import Store
 from memfiles.wiring.agents import table
 from memfiles.wiring.agents.agent import Agent
 
-_OF_THE_CLONE = {"notes": clone.check_notes, "git-hook": clone.check_git_hook, "merge-driver": clone.check_merge_driver}
+_OF_THE_CLONE = {
+    "notes": clone.check_notes,
+    "packs": clone.check_packs,
+    "git-hook": clone.check_git_hook,
+    "merge-driver": clone.check_merge_driver,
+}
 # The rules come after the hooks, which refresh them.
 _OF_A_HOST = {
     "hooks": agents.check_hooks,

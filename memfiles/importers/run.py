@@ -53,14 +53,14 @@ def import_notes(
     paths = list(paths)
     readings = read_all(store.repo, paths, now)
     with nullcontext() if dry_run else writer.lock(store):
-        before = store.worktree()
+        before = store.worktree(with_packs=False)
         new, existing = plan(readings, before, now, progress or (lambda done, total: None))
         _refuse_unusable(readings, asked=bool(paths))
         if dry_run:
             after, files = _as_if_written(store, before, new)
         else:
             files = [writer.put(store, note.place, note.data, private=note.private) for note in new]
-            after = store.worktree()
+            after = store.worktree(with_packs=False)
 
     by_file = {entry.file: entry for entry in after.entries}
     added = Counter(note.source for note in new)

@@ -1,6 +1,6 @@
 """What a team shares in `.memory/config.yaml`."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from memfiles.errors import InvalidFileError, MemfilesError
 from memfiles.repo.location import STORE
@@ -11,39 +11,72 @@ CONFIG_FILE = f"{STORE}/config.yaml"
 PREWARM_FILE = f"{STORE}/PREWARM.md"
 DEFAULT_BUDGET = 500
 
+_KEYS = ("format", "prewarm", "prewarm.budget", "prewarm.files", "allow", "packs")
 
-@dataclass(frozen=True)
-class Config:
+
+class Pin(NamedTuple):
+    """A pack, at one commit. A `private` one is the user's own, and is listed outside the repo."""
+
+    name: str
+    url: str
+    commit: str
+    guards: bool = False
+    private: bool = False
+
+
+class Config(NamedTuple):
+    """`unknown` has a warning for each key that is a near miss of one of ours."""
+
     budget: int = DEFAULT_BUDGET
     files: tuple[str, ...] = (PREWARM_FILE,)
     allow: tuple[str, ...] = ()
+    packs: tuple[Pin, ...] = ()
+    unknown: tuple[str, ...] = ()
 
 
-def read_config(data: bytes) -> Config:
-    """Keys that this version doesn't know are passed over."""
+def read_config(data: bytes, file: str = CONFIG_FILE) -> Config:
+    """Keys that this version doesn't know are passed over, since a later one may have written them."""
     # These load YAML, which a command that finds the config in the cache can do without.
     from memfiles.notes import fields
     from memfiles.notes.header import MAX_BYTES, read_keys
+    from memfiles.notes.pins import read_pins
 
     if len(data) > MAX_BYTES:
-        raise InvalidFileError(CONFIG_FILE, 1, "the config is over 64 KB; shorten it")
-    lines = decode(data, CONFIG_FILE).split("\n")
-    keys = read_keys(["" if line.rstrip() == "---" else line for line in lines], CONFIG_FILE)
+        raise InvalidFileError(file, 1, "the config is over 64 KB; shorten it")
+    lines = decode(data, file).split("\n")
+    keys = read_keys(["" if line.rstrip() == "---" else line for line in lines], file)
     values = {name: key.value for name, key in keys.items() if key.value is not None}
     name = "format"
     try:
-        _check_format(_whole_number(values.get(name, FORMAT), "expected a whole number"))
+        _check_format(_whole_number(values.get(name, FORMAT), "expected a whole number"), file)
         name = "allow"
         allow = fields.items(values.get(name, ()))
+        name = "packs"
+        packs = read_pins(values.get(name, []))
         name = "prewarm"
         section = values.get(name, {})
         if not isinstance(section, dict):
             raise ValueError("expected `budget:` and `files:` below it")
         prewarm = {key.lower(): value for key, value in section.items()}
         budget = _whole_number(prewarm.get("budget") or DEFAULT_BUDGET, "budget must be a whole number above 0")
-        return Config(budget, fields.paths(prewarm.get("files", PREWARM_FILE) or ()), allow)
+        files = fields.paths(prewarm.get("files", PREWARM_FILE) or ())
     except ValueError as error:
-        raise InvalidFileError(CONFIG_FILE, keys[name].start + 1, f"{name}: {error}") from None
+        raise InvalidFileError(file, keys[name].start + 1, f"{name}: {error}") from None
+    written = {name: key.start for name, key in keys.items()}
+    written |= {f"prewarm.{name}": keys["prewarm"].start for name in prewarm}
+    return Config(budget, files, allow, packs, _near_misses(written, file))
+
+
+def _near_misses(lines: dict[str, int], file: str) -> tuple[str, ...]:
+    from difflib import get_close_matches
+
+    known = {name.rpartition(".")[2]: name for name in _KEYS}
+    return tuple(
+        f"{file}:{line + 1}: the key {name!a} has no effect; did you mean {known[meant]}?"
+        for name, line in lines.items()
+        if name not in _KEYS
+        for meant in get_close_matches(name.rpartition(".")[2], known, n=1, cutoff=0.75)
+    )
 
 
 def _whole_number(value: object, problem: str) -> int:
@@ -53,9 +86,9 @@ def _whole_number(value: object, problem: str) -> int:
     return int(written)
 
 
-def _check_format(number: int) -> None:
+def _check_format(number: int, file: str) -> None:
     if number > FORMAT:
         raise MemfilesError(
-            f"{CONFIG_FILE}: the store has format {number}, newer than {FORMAT}; upgrade memfiles",
+            f"{file}: the store has format {number}, newer than {FORMAT}; upgrade memfiles",
             code="format",
         )

@@ -68,6 +68,12 @@ def reference(value: object) -> str:
     return text(value).removeprefix("[[").removesuffix("]]").removesuffix(".md").strip()
 
 
+def pack_notes(value: object) -> tuple[str, ...]:
+    """Only ids of the form `pack:id` count. A note of the same store says in its own file that it has ended."""
+    listed = value if isinstance(value, list | tuple) else items(value) if isinstance(value, str) else ()
+    return tuple(dict.fromkeys(name for item in listed if isinstance(item, str) and ":" in (name := reference(item))))
+
+
 def links(value: object) -> dict[str, tuple[str, ...]]:
     found = {}
     for name, targets in (value if isinstance(value, dict) else {"related": value}).items():
@@ -109,6 +115,7 @@ READERS: dict[str, Callable[[object], Any]] = {
     "valid_from": date,
     "valid_until": date,
     "superseded_by": reference,
+    "supersedes": pack_notes,
     "reason": text,
     "paths": paths,
     "pinned": flag,

@@ -32,6 +32,7 @@ class Content:
     valid_from: str | None = None
     valid_until: str | None = None
     superseded_by: str | None = None
+    supersedes: tuple[str, ...] = ()
     reason: str | None = None
     paths: tuple[str, ...] = ()
     pinned: bool = False

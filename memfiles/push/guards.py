@@ -12,7 +12,11 @@ _TOKENS = 250
 
 def guards_of(snapshot: Snapshot) -> list[Guard]:
     """Those that are in force, or may be at some time."""
-    entries = [entry for entry in snapshot.entries if entry.guarded and (entry.valid_until or not entry.superseded_by)]
+    entries = [
+        entry
+        for entry in snapshot.entries
+        if entry.guarded and (snapshot.status(entry) != "superseded" or (entry.valid_until and not entry.in_pack))
+    ]
     return [
         Guard(
             id=note.id,

@@ -33,7 +33,7 @@ def compare(
     progress: Progress | None,
     index_later: Callable[[], None] | None,
 ) -> dict[str, float]:
-    entries = [entry for entry in snapshot.entries if embedder.on_this_machine or entry.origin != "private"]
+    entries = [entry for entry in snapshot.entries if embedder.on_this_machine or not snapshot.is_private(entry)]
     if embedder.served:
         from memfiles.safety import gate
 

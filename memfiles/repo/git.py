@@ -28,6 +28,7 @@ def run(
     index: str | None = None,
     ok: tuple[int, ...] = (0,),
     timeout: float | None = None,
+    env: dict[str, str] | None = None,
 ) -> bytes:
     """Run git at the root and return its output. An exit code that is not in `ok` is a GitError."""
     import subprocess
@@ -36,7 +37,7 @@ def run(
         done = subprocess.run(
             ["git", *args],
             cwd=repo.root,
-            env=environment(repo, index),
+            env=environment(repo, index) | (env or {}),
             input=stdin,
             capture_output=True,
             timeout=timeout,
@@ -47,7 +48,8 @@ def run(
         raise GitError(f"git {args[0]} took too long; try again") from None
     if done.returncode not in ok:
         said = done.stderr.decode("utf-8", "replace").strip().splitlines()
-        raise GitError(f"git {args[0]} failed: {said[0] if said else f'exit code {done.returncode}'}")
+        cause = next((line for line in said if not line.startswith("warning:")), f"exit code {done.returncode}")
+        raise GitError(f"git {args[0]} failed: {cause}")
     return done.stdout
 
 

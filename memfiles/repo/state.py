@@ -40,6 +40,21 @@ def cache_dir(repo: Repo) -> str:
     return os.path.join(caches_dir(repo), f"{__version__}-{zlib.crc32(repr(sizes).encode()):08x}")
 
 
+def packs_dir() -> str:
+    """One for the whole machine."""
+    return os.path.join(_user_dir("XDG_CACHE_HOME", ".cache"), "packs")
+
+
+def personal_config() -> str:
+    """Lists the packs that the user has in every repo."""
+    return os.path.join(_user_dir("XDG_CONFIG_HOME", ".config"), "config.yaml")
+
+
+def _user_dir(variable: str, default: str) -> str:
+    named = os.environ.get(variable, "")
+    return os.path.join(named if os.path.isabs(named) else os.path.expanduser(f"~/{default}"), "memfiles")
+
+
 def writable(folder: str) -> bool:
     """Found by trying, because a sandbox refuses writes that the permissions allow."""
     probe = os.path.join(folder, f".{os.urandom(6).hex()}{files.TEMPORARY_SUFFIX}")

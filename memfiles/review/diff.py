@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from memfiles.errors import InvalidFileError
 from memfiles.review import block, reach, settings, sides
 from memfiles.review.affected import Affected, affected
+from memfiles.review.packs import of_packs
 from memfiles.review.reach import Reach
 from memfiles.review.renames import Renames
 from memfiles.review.text import name
-from memfiles.store.changes import Change, Difference, Version, compare, versions
+from memfiles.store.changes import Change, Difference, Version, compare
 from memfiles.store.snapshot import Snapshot, describe
 from memfiles.store.store import Store
 
@@ -55,14 +56,19 @@ def review(store: Store, range: str | None = None) -> Review:
     ends = sides.read_range(store.repo, range)
     before, after = sides.snapshots(store, ends)
     differences = compare(before, after)
-    successors = _successors(after, differences)
+    successors = reach.successors(after, differences)
     warnings = _troubles(before, after)
     renames = Renames(store.repo, ends)
     reaches = reach.of_notes(before, after, differences, successors, renames)
+    packs = []
     if broken := sides.config_problem(store, ends.new) if ends.new else None:
         warnings.append(_problem(broken))
     else:
         reaches += settings.of_config(before, after)
+        packs = list(of_packs(store, before.config, after.config))
+    for pack in packs:
+        differences, successors = differences + pack.differences, successors | pack.successors
+        reaches, warnings = reaches + pack.reaches, warnings + pack.warnings
     reaches += settings.of_templates(before, after)
 
     moves, unplaced, side = [], 0, "new"
@@ -96,18 +102,6 @@ def review(store: Store, range: str | None = None) -> Review:
         moves=moves,
         unplaced=unplaced,
     )
-
-
-def _successors(after: Snapshot, differences: list[Difference]) -> dict[str, Version]:
-    """The shared note that replaces each superseded one, by the old one's id."""
-    named = {
-        change.id: after.named(new.entry.superseded_by or "")
-        for change, _, new in differences
-        if new and change.change == "superseded"
-    }
-    shared = {id: entry for id, entry in named.items() if entry and entry.origin == "repo"}
-    found = versions(after, list(shared.values()))
-    return {id: found[entry.key] for id, entry in shared.items()}
 
 
 def _troubles(before: Snapshot, after: Snapshot) -> list[str]:

@@ -20,6 +20,7 @@ def parts(note: Content) -> Parts:
         "valid from": _time(note.valid_from),
         "valid until": _time(note.valid_until),
         "superseded by": note.superseded_by,
+        "supersedes": ", ".join(note.supersedes),
         "reason": note.reason,
         "context": note.context,
         "tags": ", ".join(note.tags),

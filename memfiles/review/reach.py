@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from memfiles.repo import patterns
 from memfiles.review.renames import Renames
 from memfiles.review.text import few, literal, name
-from memfiles.store.changes import Difference, Version
+from memfiles.store.changes import Difference, Version, versions
+from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
 class Reach:
-    """`code` is pin, guard, unguarded, paths or revived for a note; else template, allow, files or budget."""
+    """`code` is pin, guard, unguarded, paths or revived for a note; else template, allow, files, budget or pack."""
 
     code: str
     id: str | None
@@ -25,7 +26,7 @@ def of_notes(
     after: Snapshot,
     differences: Sequence[Difference],
     successors: dict[str, Version],
-    renames: Renames,
+    renames: Renames | None,
 ) -> list[Reach]:
     """`successors` has the note that replaces each superseded one, by the old one's id."""
     found = []
@@ -47,6 +48,23 @@ def of_notes(
     return list(dict.fromkeys(found))
 
 
+def of_guards(snapshot: Snapshot, entry: Entry) -> list[Reach]:
+    version = versions(snapshot, [entry])[entry.key]
+    return [Reach(code, name(version.id), name(entry.file), said) for code, said in _gains(None, version, None)]
+
+
+def successors(after: Snapshot, differences: list[Difference]) -> dict[str, Version]:
+    """The note of the same origin that replaces each superseded one, by the old one's id."""
+    named = {
+        change.id: entry
+        for change, _, new in differences
+        if new and change.change == "superseded"
+        if (entry := after.named(new.entry.superseded_by or "")) and entry.origin == new.entry.origin
+    }
+    found = versions(after, list(named.values()))
+    return {id: found[entry.key] for id, entry in named.items()}
+
+
 def _in_force(snapshot: Snapshot, version: Version | None) -> Version | None:
     """Now, or when its time comes."""
     return (
@@ -54,9 +72,12 @@ def _in_force(snapshot: Snapshot, version: Version | None) -> Version | None:
     )
 
 
-def _gains(old: Version | None, new: Version, renames: Renames) -> Iterator[tuple[str, str]]:
+def _gains(old: Version | None, new: Version, renames: Renames | None) -> Iterator[tuple[str, str]]:
     if new.entry.pinned and not (old and old.entry.pinned):
         yield "pin", "Pinned, so it comes first in every session"
+    for target in new.content.supersedes if new.content else ():
+        if not (old and old.content and target in old.content.supersedes):
+            yield "pack", f"Replaces {literal(target)}, and any guard that it has"
     earlier = _guards(old)
     for kind, pattern in _guards(new).items():
         if kind not in earlier:
@@ -77,14 +98,14 @@ def _lifetime(before: Snapshot, after: Snapshot, old: Version, new: Version) -> 
         yield f"No longer ends on {end[:10]}"
 
 
-def _wider(old: Version, new: Version, renames: Renames) -> Iterator[str]:
+def _wider(old: Version, new: Version, renames: Renames | None) -> Iterator[str]:
     gained = _beyond(new.entry.paths, old.entry.paths)
-    if gained := [path for path in gained if not renames.came_from(path, old.entry.paths)]:
+    if gained := [path for path in gained if not (renames and renames.came_from(path, old.entry.paths))]:
         reach = few([literal(path) for path in gained]) if new.entry.paths else "the whole repo"
         yield f"Reaches {reach}; it was about {few([literal(path) for path in old.entry.paths])}"
 
 
-def _lost_guards(old: Version, new: Version | None, renames: Renames) -> Iterator[str]:
+def _lost_guards(old: Version, new: Version | None, renames: Renames | None) -> Iterator[str]:
     for kind, pattern in _guards(old).items():
         if not new or kind not in _guards(new):
             yield f"The {kind} guard {literal(pattern)} no longer holds"
@@ -93,8 +114,8 @@ def _lost_guards(old: Version, new: Version | None, renames: Renames) -> Iterato
             yield f"The code guard no longer covers all of {place}"
 
 
-def _left_out(old: Sequence[str], new: Sequence[str], renames: Renames) -> list[str]:
-    return [path for path in _beyond(old, new) if not renames.went_to(path, new)]
+def _left_out(old: Sequence[str], new: Sequence[str], renames: Renames | None) -> list[str]:
+    return [path for path in _beyond(old, new) if not (renames and renames.went_to(path, new))]
 
 
 def _guards(version: Version | None) -> dict[str, str]:

@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from memfiles.notes.config import Pin
 from memfiles.review import settings
 from memfiles.review.diff import Review
+from memfiles.review.packs import PackChanges
 from memfiles.review.parts import BOOKKEEPING, TITLE, Parts, parts
+from memfiles.review.reach import Reach
 from memfiles.review.text import code, few, literal, name
 from memfiles.review.words import Text, compared, plain
 from memfiles.store.changes import Difference, Version
@@ -48,37 +51,58 @@ class Report(NamedTuple):
 
 
 def report(review: Review) -> Report:
-    replacing = {version.entry for version in review.successors.values() if version.content}
-    notes: dict[str, list[Item]] = {
-        word: [] for word in ("superseded", "edited", "added", "retired", "deleted", "moved")
-    }
-    for item in review.differences:
-        # A successor stands beside the note it replaces, and what can't be shown is among the warnings.
-        if not item.new or (item.new.content and (item.old or item.new.entry not in replacing)):
-            notes[item.change.change].append(_note(review, item))
-    sections = [
-        Section("Unreadable or withheld", [Item(line) for line in review.diff.warnings], urgent=True),
-        Section("Reach and guards", list(_reach(review)), urgent=True),
-        *(Section(word.capitalize(), items) for word, items in notes.items()),
+    old, new = review.ends
+    span = f"{code(old[:9]) if old else 'the start'} to {code(new[:9]) if new else 'the work tree'}"
+    more = [
         Section("Templates", list(_templates(review))),
         *_block(review),
         Section("Notes about the changed code", list(_affected(review)), "These are unchanged. Do they still hold?"),
     ]
-    counts = Counter(change.change for change in review.diff.changes)
-    counts["added"] -= sum(1 for _, old, new in review.differences if new and not old and new.entry in replacing)
+    return _report(span, review.differences, review.successors, review.diff.reach, review.diff.warnings, more)
+
+
+def pack_report(changes: PackChanges, old: Pin, new: Pin) -> Report:
+    reaches = [reach for reach in changes.reaches if reach.id]
+    span = f"{code(old.commit[:9])} to {code(new.commit[:9])}"
+    return _report(span, changes.differences, changes.successors, reaches, changes.warnings, [])
+
+
+def _report(
+    span: str,
+    differences: list[Difference],
+    successors: dict[str, Version],
+    reaches: Sequence[Reach],
+    warnings: Sequence[str],
+    more: list[Section],
+) -> Report:
+    replacing = {version.entry for version in successors.values() if version.content}
+    notes: dict[str, list[Item]] = {
+        word: [] for word in ("superseded", "edited", "added", "retired", "deleted", "moved")
+    }
+    for item in differences:
+        # A successor stands beside the note it replaces, and what can't be shown is among the warnings.
+        if not item.new or (item.new.content and (item.old or item.new.entry not in replacing)):
+            notes[item.change.change].append(_note(item, successors.get(item.change.id)))
+    versions = [*(side for item in differences for side in (item.old, item.new)), *successors.values()]
+    sections = [
+        Section("Unreadable or withheld", [Item(line) for line in warnings], urgent=True),
+        Section("Reach and guards", list(_reach(reaches, versions)), urgent=True),
+        *(Section(word.capitalize(), items) for word, items in notes.items()),
+        *more,
+    ]
+    counts = Counter(item.change.change for item in differences)
+    counts["added"] -= sum(1 for _, old, new in differences if new and not old and new.entry in replacing)
     summary = ", ".join(f"{counts[word]:,} {word}" for word in notes if counts[word]) or "No notes changed"
-    old, new = review.ends
-    span = f"{code(old[:9]) if old else 'the start'} to {code(new[:9]) if new else 'the work tree'}"
     return Report(span, summary, [section for section in sections if section.items])
 
 
-def _note(review: Review, item: Difference) -> Item:
+def _note(item: Difference, successor: Version | None) -> Item:
     change, old, new = item
     about = f"{change.kind} {code(name(change.id))}"
     if not old or not old.content:
         rows = _whole(new)
         if old:
-            rows.insert(0, Row("before", None, plain(describe(review.before.troubles[old.entry][0]))))
+            rows.insert(0, Row("before", None, plain(describe(old.entry.troubles[0]))))
         return Item(change.title, about, rows)
     if not new or not new.content:
         return Item(change.title, about, _whole(old))
@@ -89,7 +113,6 @@ def _note(review: Review, item: Difference) -> Item:
         return Item(change.title, about, _differing(before, after) or [Row("text", None, plain("(layout only)"))])
     ending = {label: after[label] for label in _ENDING if label in after}
     edits = _differing(_without(before, _ENDING), _without(after, _ENDING))
-    successor = review.successors.get(change.id)
     if not successor or not successor.content:
         return Item(change.title, about, [*_whole(new), *edits])
     rows = _beside(_without(before, (*BOOKKEEPING, *_ENDING)), _without(parts(successor.content), BOOKKEEPING))
@@ -119,11 +142,10 @@ def _without(found: Parts, labels: Sequence[str]) -> Parts:
     return {label: text for label, text in found.items() if label not in labels}
 
 
-def _reach(review: Review) -> Iterator[Item]:
+def _reach(reaches: Sequence[Reach], sides: list[Version | None]) -> Iterator[Item]:
     """The config and the templates first: each bears on every note, and there are few."""
-    sides = [*(side for item in review.differences for side in (item.old, item.new)), *review.successors.values()]
     titles = {side.id: side.content.title for side in sides if side and side.content}
-    for reach in sorted(review.diff.reach, key=lambda reach: (bool(reach.id), reach.code != "unguarded")):
+    for reach in sorted(reaches, key=lambda reach: (bool(reach.id), reach.code != "unguarded")):
         title = f": “{titles[reach.id]}”" if reach.id in titles else ""
         yield Item(reach.message + title, code(reach.id or reach.file))
 

@@ -37,7 +37,7 @@ def snapshots(store: Store, ends: Range) -> tuple[Snapshot, Snapshot]:
     if ends.new:
         return before, store.at(ends.new)
     deleted = before.all and not store.repo.has_store
-    return before, store.at(None) if deleted else store.worktree()
+    return before, store.at(None) if deleted else store.worktree(with_packs=False)
 
 
 def config_problem(store: Store, commit: str) -> InvalidFileError | None:

@@ -1,24 +1,20 @@
-"""Parsed notes and other results, kept by the content that they came from.
-
-Nothing here can go stale except the stamps, which say what each file of a work tree held when last seen.
-"""
+"""Parsed notes and other results, kept by the content that they came from, so that nothing here can go stale."""
 
 import json
 import os
 import shutil
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
 from memfiles.repo.database import Database
-from memfiles.store.entry import Entry, Parsed
+from memfiles.store.entry import Entry, Parsed, as_entries
 
 T = TypeVar("T")
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS entries ({", ".join(Entry._fields)}, PRIMARY KEY (key)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS contents (key PRIMARY KEY, wording, content);
-CREATE TABLE IF NOT EXISTS stamps (tree, key, stamp, PRIMARY KEY (tree, key)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS results (key PRIMARY KEY, value)
 """
 _AMONG = "key IN (SELECT value FROM json_each(?))"
@@ -33,20 +29,9 @@ class Cache:
             _remove_unused(os.path.dirname(folder))
         self._db = Database(os.path.join(folder, "notes.sqlite"), _SCHEMA)
 
-    def stamped(self, tree: str) -> dict[str, Entry]:
-        """The entries of a work tree, by the stamp that each file had."""
-        rows = self._db.rows("SELECT stamp, entries.* FROM stamps JOIN entries USING (key) WHERE tree = ?", tree)
-        return {row[0]: Entry._make(row[1:]) for row in rows}
-
-    def restamp(self, tree: str, gone: Iterable[str], stamps: Iterable[tuple[str, str]]) -> None:
-        self._db.write(
-            ("DELETE FROM stamps WHERE tree = ? AND key = ?", [(tree, key) for key in gone]),
-            ("INSERT OR REPLACE INTO stamps VALUES (?, ?, ?)", [(tree, *stamp) for stamp in stamps]),
-        )
-
     def entries(self, keys: Collection[str]) -> dict[str, Entry]:
         rows = self._db.rows(f"SELECT * FROM entries WHERE {_AMONG}", json.dumps(list(keys)))
-        return {row[0]: Entry._make(row) for row in rows}
+        return {entry.key: entry for entry in as_entries(rows)}
 
     def contents(self, keys: Collection[str]) -> dict[str, str]:
         return dict(self._db.rows(f"SELECT key, content FROM contents WHERE {_AMONG}", json.dumps(list(keys))))

@@ -39,9 +39,9 @@ class Difference(NamedTuple):
     new: Version | None
 
 
-def compare(before: Snapshot, after: Snapshot) -> list[Difference]:
-    """The shared notes only, in the order of their files."""
-    old, new = ({entry.key: entry for entry in side.all if entry.origin == "repo"} for side in (before, after))
+def compare(before: Snapshot, after: Snapshot, origin: str = "repo") -> list[Difference]:
+    """The notes of one origin, in the order of their files."""
+    old, new = ({entry.key: entry for entry in side.all if entry.origin == origin} for side in (before, after))
     found = differences(
         list(versions(before, [entry for key, entry in old.items() if key not in new]).values()),
         list(versions(after, [entry for key, entry in new.items() if key not in old]).values()),

@@ -1,7 +1,12 @@
 """The part of a note that is needed to choose it, cheap enough to load for every note in a store."""
 
 import json
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import repeat
+from typing import Any, NamedTuple
+
+# Any other origin is the name of a pack.
+LOCAL = ("repo", "private")
 
 
 class Trouble(NamedTuple):
@@ -33,6 +38,11 @@ class Entry(NamedTuple):
     link_lines: str = ""
     guarded: bool = False
     trouble_json: str = ""
+    supersedes_lines: str = ""
+
+    @property
+    def in_pack(self) -> bool:
+        return self.origin not in LOCAL
 
     @property
     def paths(self) -> list[str]:
@@ -53,6 +63,11 @@ class Parsed(NamedTuple):
     entry: Entry
     content: str = ""
     wording: str = ""
+
+
+def as_entries(rows: Iterable[tuple[Any, ...]]) -> list[Entry]:
+    """Several times quicker than calling Entry for each."""
+    return list(map(tuple.__new__, repeat(Entry), rows))
 
 
 def key_of(file: str, blob: str) -> str:

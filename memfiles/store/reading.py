@@ -1,7 +1,7 @@
 """Parsing and gating a file, once for each version of it."""
 
 import json
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 from memfiles.errors import InvalidFileError
@@ -10,13 +10,14 @@ from memfiles.notes.note import Content
 from memfiles.notes.parse import parse
 from memfiles.repo.text import decode
 from memfiles.safety import gate
-from memfiles.store.entry import Entry, Parsed, Trouble
+from memfiles.store.entry import LOCAL, Entry, Parsed, Trouble
 from memfiles.store.layout import MAX_BYTES, TOO_LARGE, kind_of, name_of
 
 
 def read_note(key: str, file: str, place: str, origin: str, data: bytes | str) -> Parsed:
     """`data` is the file's bytes, or the reason why they can't be had."""
-    entry = Entry(key, file, place, origin, name_of(place), kind_of(place))
+    prefix = "" if origin in LOCAL else f"{origin}:"
+    entry = Entry(key, file, place, origin, prefix + name_of(place), kind_of(place))
     try:
         if not place.isprintable() or gate.defuse(place) != place or gate.scan(place):
             raise InvalidFileError(file, 1, "the file's name holds markup or control characters; rename it")
@@ -24,7 +25,9 @@ def read_note(key: str, file: str, place: str, origin: str, data: bytes | str) -
     except InvalidFileError as error:
         problem = Trouble("invalid", error.line, gate.defuse(gate.redact(error.problem)))
         return Parsed(entry._replace(trouble_json=json.dumps([problem])))
-    safe = _defused(asdict(content))
+    if prefix:
+        content = _confined(content, prefix)
+    safe = _defused(vars(content))
     # A guard's pattern is run, not read, and would stop matching if it were changed.
     safe["guard"] = content.guard
     safe["paths"] = [path if path.isprintable() else gate.defuse(path) for path in content.paths]
@@ -40,6 +43,7 @@ def read_note(key: str, file: str, place: str, origin: str, data: bytes | str) -
         link_lines="\n".join(dict.fromkeys(name for ids in safe["links"].values() for name in ids)),
         guarded=bool(content.guard),
         trouble_json=json.dumps(threats) if threats else "",
+        supersedes_lines="\n".join(safe["supersedes"]),
     )
     return Parsed(entry, json.dumps(safe), " ".join(wording(content)))
 
@@ -53,9 +57,20 @@ def examine(data: bytes | str, file: str, kind: str) -> tuple[Content, list[Trou
     threats = {threat.fingerprint: threat for threat in gate.scan(text)}
     if "\\" in text.partition("\n---")[0]:
         # YAML's escapes can spell what the file's own text doesn't show.
-        values = "\n".join(_texts({**asdict(content), "body": ""}))
+        values = "\n".join(_texts({**vars(content), "body": ""}))
         threats = {threat.fingerprint: threat._replace(line=1) for threat in gate.scan(values)} | threats
     return content, [Trouble(found.code, found.line, found.what, found.fingerprint) for found in threats.values()]
+
+
+def _confined(content: Content, prefix: str) -> Content:
+    """A pack's note can't pin, and whatever it names is in its own pack."""
+    return replace(
+        content,
+        pinned=False,
+        supersedes=(),
+        superseded_by=content.superseded_by and prefix + content.superseded_by,
+        links={kind: tuple(prefix + name for name in names) for kind, names in content.links.items()},
+    )
 
 
 def _defused(value: Any) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from memfiles.repo import patterns
-from memfiles.store.entry import Entry
+from memfiles.store.entry import LOCAL, Entry
 from memfiles.store.snapshot import Snapshot
 
 
@@ -47,6 +47,7 @@ def about(entries: Iterable[Entry], paths: Sequence[str]) -> list[Entry]:
         key=lambda entry: (
             max(fitting[pattern] for pattern in entry.paths if pattern in fitting),
             entry.kind == "correction",
+            entry.origin in LOCAL,
             -len(entry.paths),
         ),
         reverse=True,

@@ -9,10 +9,10 @@ from operator import attrgetter
 from typing import Any
 
 from memfiles.errors import MemfilesError, NotFoundError
-from memfiles.notes.config import CONFIG_FILE, Config
+from memfiles.notes.config import CONFIG_FILE, Config, Pin
 from memfiles.notes.note import Note
 from memfiles.store.cache import Cache
-from memfiles.store.entry import Entry, Trouble
+from memfiles.store.entry import LOCAL, Entry, Trouble
 
 _RANDOM_ENDING = re.compile(r"-((?![a-z]{5}|\d{5})[a-z\d]{5})$")
 _MOST_CANDIDATES = 8
@@ -22,7 +22,7 @@ class Snapshot:
     """`entries` are the notes that can be read and that pass the gate, and `troubles` has the others.
 
     A note's status is judged at `now`. With `valid_at`, `now` is a time that was asked about, and a note
-    counts only from when it was written.
+    counts only from when it was written. `missing` are the `pins` that this machine has yet to fetch.
     """
 
     def __init__(
@@ -35,7 +35,11 @@ class Snapshot:
         read: Callable[[Entry], bytes | str],
         now: str,
         valid_at: bool = False,
+        pins: Sequence[Pin] = (),
+        missing: Sequence[Pin] = (),
     ) -> None:
+        self.pins = pins
+        self.missing = missing
         self.all = sorted(found, key=attrgetter("file"))
         self.config = config
         self.templates = templates
@@ -46,11 +50,19 @@ class Snapshot:
         self.troubles: dict[Entry, list[Trouble]] = {
             entry: troubles for entry in self.all if entry.trouble_json and (troubles := self._unexcused(entry))
         }
-        self.entries = [entry for entry in self.all if not entry.trouble_json or entry not in self.troubles]
+        self.entries = self.all
+        if self.troubles:
+            self.entries = [entry for entry in self.all if not entry.trouble_json or entry not in self.troubles]
 
     @cached_property
     def active(self) -> list[Entry]:
-        return [entry for entry in self.entries if self.status(entry) == "active"]
+        special = self.valid_at or self._overrides
+        return [
+            entry
+            for entry in self.entries
+            if not (entry.valid_until or entry.superseded_by or entry.valid_from or special)
+            or self.status(entry) == "active"
+        ]
 
     @cached_property
     def knowledge(self) -> list[Entry]:
@@ -59,10 +71,20 @@ class Snapshot:
 
     @property
     def warnings(self) -> list[str]:
-        """One line for each note that is left out."""
-        return [explain(entry.file, troubles[0]) for entry, troubles in self.troubles.items()]
+        """One line for each thing that is left out. What is wrong inside a pack is told when it is fetched."""
+        lines = [explain(entry.file, troubles[0]) for entry, troubles in self.troubles.items() if not entry.in_pack]
+        if self.missing:
+            names = ", ".join(pin.name for pin in self.missing)
+            lines.append(f"leaving out {names}, which this machine lacks; run `memfiles pack update --locked`")
+        return [*self.config.unknown, *lines]
+
+    def is_private(self, entry: Entry) -> bool:
+        return entry.origin == "private" or any(pin.private and pin.name == entry.origin for pin in self.pins)
 
     def status(self, entry: Entry) -> str:
+        return "superseded" if entry.key in self._overrides else self._own_status(entry)
+
+    def _own_status(self, entry: Entry) -> str:
         if entry.valid_until:
             if entry.valid_until <= self.now:
                 return "superseded" if entry.superseded_by else "retired"
@@ -76,12 +98,15 @@ class Snapshot:
         if self._names[entry.name] == 1:
             return entry.name
         if entry.origin != "repo":
-            return f"{entry.origin}/{entry.place[:-3]}"
+            return f"{entry.origin}{':' if entry.in_pack else '/'}{entry.place[:-3]}"
         return entry.name if self._shared_names[entry.name] == 1 else entry.place[:-3]
 
     def short_id(self, entry: Entry) -> str:
         """The five random characters, where no other shared note ends with them."""
         ending = random_ending(entry.name)
+        if entry.in_pack:
+            short = f"{entry.origin}:{ending}"
+            return short if ending and self._pack_endings[short] == 1 else self.id(entry)
         alone = ending and self._shared_endings[ending] == (entry.origin == "repo")
         return ending if ending and alone else self.id(entry)
 
@@ -94,10 +119,16 @@ class Snapshot:
         if entry := self.named(reference):
             return entry
         part = reference.strip("[]").removesuffix(".md")
-        ids = {name: entry for name, entry in self._by_id.items() if part and part in name}
+        pack, _, rest = part.partition(":")
+        if rest and any(pin.name == pack for pin in self.pins):
+            part = rest
+            ids = {name.partition(":")[2]: entry for name, entry in self._by_id.items() if entry.origin == pack}
+        else:
+            ids = {name: entry for name, entry in self._by_id.items() if part and part in name}
         matches = [name for name in ids if name.endswith((f"-{part}", f"/{part}")) and len(part) == 5]
         matches = matches or [name for name in ids if part in (name, ids[name].name)]
         matches = matches or [name for name in ids if name.startswith(part) or name.endswith(part)]
+        matches = [name for name in matches if not ids[name].in_pack] or matches
         if len(matches) == 1:
             return ids[matches[0]]
         if not matches:
@@ -124,15 +155,18 @@ class Snapshot:
             from memfiles.store.reading import read_note
 
             parsed = read_note(entry.key, entry.file, entry.place, entry.origin, self.read(entry))
-            if parsed.entry != entry:
+            if parsed.entry._replace(guarded=entry.guarded) != entry:
                 raise MemfilesError(f"{entry.file} changed while it was being read; try again") from None
             content = json.loads(parsed.content)
         return content
 
     def _note(self, entry: Entry, content: dict[str, Any]) -> Note:
-        for name in ("paths", "tags", "keywords"):
+        for name in ("paths", "tags", "keywords", "supersedes"):
             content[name] = tuple(content[name])
         content["links"] = {kind: tuple(ids) for kind, ids in content["links"].items()}
+        content["guard"] = content["guard"] if entry.guarded else {}
+        if successor := self._overrides.get(entry.key):
+            content["superseded_by"] = self.id(successor)
         return Note(**content, id=self.id(entry), file=entry.file, status=self.status(entry), origin=entry.origin)
 
     def _unexcused(self, entry: Entry) -> list[Trouble]:
@@ -143,6 +177,21 @@ class Snapshot:
         successor = self.named(reference) if self.valid_at else None
         start = successor and (successor.valid_from or successor.created)
         return bool(start and self.now < start)
+
+    @cached_property
+    def _overrides(self) -> dict[str, Entry]:
+        """By the key of a pack's note, the local one that replaces it. Retiring that brings the pack's back."""
+        return {
+            target.key: entry
+            for entry in (self.entries if self.pins else ())
+            if entry.supersedes_lines and self._own_status(entry) in ("active", "superseded")
+            for name in entry.supersedes_lines.split("\n")
+            if (target := self.named(name)) and target.in_pack
+        }
+
+    @cached_property
+    def _pack_endings(self) -> Counter[str]:
+        return Counter(f"{entry.origin}:{entry.name[-5:]}" for entry in self.all if entry.origin not in LOCAL)
 
     @cached_property
     def _names(self) -> Counter[str]:
@@ -163,7 +212,8 @@ class Snapshot:
     @cached_property
     def _by_path(self) -> dict[str, Entry]:
         shared_last = sorted(self.all, key=lambda entry: entry.origin == "repo")
-        return {path[:-3]: entry for entry in shared_last for path in (entry.place, entry.file)}
+        places = {f"{f'{entry.origin}:' * entry.in_pack}{entry.place[:-3]}": entry for entry in shared_last}
+        return places | {entry.file[:-3]: entry for entry in self.all}
 
 
 def random_ending(name: str) -> str | None:

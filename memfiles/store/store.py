@@ -1,18 +1,19 @@
 """A repo's memory, and the ways to take a snapshot of it."""
 
 import os
-from collections.abc import Callable
-from dataclasses import astuple
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 
 from memfiles.errors import InvalidFileError, NotFoundError
-from memfiles.notes.config import CONFIG_FILE, Config, read_config
+from memfiles.notes.config import CONFIG_FILE, Config, Pin, read_config
 from memfiles.notes.dates import stamp
-from memfiles.repo import state
+from memfiles.repo import files, state
 from memfiles.repo.location import STORE, Repo
 from memfiles.store import trees, worktree
 from memfiles.store.cache import Cache
+from memfiles.store.pace import Pace
 from memfiles.store.snapshot import Snapshot
 
 Clock = Callable[[], datetime]
@@ -23,7 +24,8 @@ def local_time() -> datetime:
 
 
 class Store:
-    def __init__(self, repo: Repo, clock: Clock = local_time) -> None:
+    def __init__(self, repo: Repo, clock: Clock = local_time, pace: Pace | None = None) -> None:
+        self.pace = pace or Pace()
         self.repo = repo
         self.clock = clock
 
@@ -45,12 +47,21 @@ class Store:
         """The work tree's config."""
         return self._config(worktree.setting(self.repo, CONFIG_FILE))
 
-    def worktree(self, valid_at: str | None = None) -> Snapshot:
+    def personal_pins(self) -> tuple[Pin, ...]:
+        config = self._config(files.read(file := state.personal_config(), worktree.SETTING_BYTES), file)
+        return tuple(pin._replace(private=True) for pin in config.packs)
+
+    def pins(self, config: Config | None = None) -> list[Pin]:
+        """The repo's packs, and then those of the user's own whose names are free."""
+        shared = (config or self.config()).packs
+        return [*shared, *(pin for pin in self.personal_pins() if all(pin.name != other.name for other in shared))]
+
+    def worktree(self, valid_at: str | None = None, *, with_packs: bool = True) -> Snapshot:
         """The notes on disk, private ones too."""
         self.require()
         config = self.config()
-        return Snapshot(
-            worktree.load(self.repo, self.cache),
+        snapshot = Snapshot(
+            worktree.load(self.repo, self.cache, self.pace),
             config=config,
             templates=worktree.templates(self.repo),
             cache=self.cache,
@@ -58,6 +69,32 @@ class Store:
             now=valid_at or self.now(),
             valid_at=bool(valid_at),
         )
+        return self.joined(snapshot, self.pins(config)) if with_packs else snapshot
+
+    def joined(self, local: Snapshot, pins: Sequence[Pin]) -> Snapshot:
+        """A snapshot with the notes of these packs too, as far as this machine has them."""
+        if not pins:
+            return local
+        from memfiles.store import packs
+
+        loaded = {pin: packs.load(self.cache, pin, self.pace) for pin in pins}
+        named = {pin.name: pin for pin in pins}
+        return Snapshot(
+            chain(local.all, *filter(None, loaded.values())),
+            config=local.config,
+            templates=local.templates,
+            cache=self.cache,
+            read=lambda entry: packs.read(named[entry.origin], entry.place) if entry.in_pack else local.read(entry),
+            now=local.now,
+            valid_at=local.valid_at,
+            pins=pins,
+            missing=[pin for pin, entries in loaded.items() if entries is None],
+        )
+
+    def pack(self, pin: Pin | None) -> Snapshot:
+        """One pack alone, behind this repo's gate."""
+        empty = Snapshot((), config=self.config(), templates={}, cache=self.cache, read=lambda _: b"", now=self.now())
+        return self.joined(empty, [pin] if pin else [])
 
     def staged(self) -> Snapshot:
         """The notes that the next commit, or the one being made, will hold."""
@@ -84,8 +121,10 @@ class Store:
             valid_at=bool(valid_at),
         )
 
-    def _config(self, data: bytes | None) -> Config:
+    def _config(self, data: bytes | None, file: str = CONFIG_FILE) -> Config:
         if not data:
             return Config()
-        budget, files, allow = self.cache.result(f"config {data.hex()}", lambda: astuple(read_config(data)))
-        return Config(budget, tuple(files), tuple(allow))
+        budget, holders, allow, pins, unknown = self.cache.result(
+            f"config {file} {data.hex()}", lambda: read_config(data, file)
+        )
+        return Config(budget, tuple(holders), tuple(allow), tuple(Pin(*pin) for pin in pins), tuple(unknown))

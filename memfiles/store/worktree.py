@@ -3,42 +3,59 @@
 import os
 import stat
 import time
-from typing import NamedTuple
+import zlib
+from itertools import compress
+from operator import attrgetter, ne
 
 from memfiles.errors import InvalidFileError
-from memfiles.repo import files, state
+from memfiles.repo import files, shelf, state
 from memfiles.repo.location import STORE, Repo
 from memfiles.store.cache import Cache
-from memfiles.store.entry import Entry, Parsed, blob_of, key_of
+from memfiles.store.entry import Entry, as_entries
 from memfiles.store.layout import MAX_BYTES, SYMLINK, TEMPLATES, is_note
+from memfiles.store.pace import Pace
+
+SETTING_BYTES = 64 * 1024 + 1
 
 # A second change within one tick of the file system's clock leaves the same stamp, so a file this fresh is
 # read again next time. A tick is two seconds at worst, and those file systems keep no fraction of a second.
 _FINE_TICK_NS = 50_000_000
 _COARSE_TICK_NS = 2_000_000_000
-_SETTING_BYTES = 64 * 1024 + 1
+# Reading a changed file again costs about as much as saving this many entries.
+_ENTRIES_PER_READ = 200
+
+_STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
 
-class _File(NamedTuple):
-    file: str
-    place: str
-    origin: str
-
-
-def load(repo: Repo, cache: Cache) -> list[Entry]:
+def load(repo: Repo, cache: Cache, pace: Pace) -> list[Entry]:
+    """Every file's times, size and inode are held against those that it had when it was last read."""
     started = time.time_ns()
-    on_disk = _scan(repo)
-    known = cache.stamped(repo.root)
-    entries = [known[stamp] for stamp in on_disk if stamp in known]
-    if len(entries) == len(on_disk) == len(known):
-        return entries
-    changed = _parse(repo, cache, {stamp: found for stamp, found in on_disk.items() if stamp not in known})
-    cache.restamp(
-        repo.root,
-        gone=(entry.key for stamp, entry in known.items() if stamp not in on_disk),
-        stamps=((entry.key, stamp) for stamp, entry in changed.items() if _settled(stamp, started)),
-    )
-    return entries + list(changed.values())
+    path = os.path.join(cache.folder, f"worktree-{zlib.crc32(os.fsencode(repo.root)):08x}")
+    bases = _bases(repo)
+    found = _scan(repo, bases)
+    stamps, rows = shelf.load(path) or ([], [])
+    known = as_entries(rows)
+    fresh = list(map(hash, found.values()))
+    if fresh == stamps and list(found) == list(map(attrgetter("file"), known)):
+        return known
+    from memfiles.store.loading import Source, load_notes
+
+    entries = dict(zip(map(attrgetter("file"), known), known, strict=True))
+    saved = dict(zip(entries, stamps, strict=True))
+    changed = list(compress(found, map(ne, fresh, map(saved.get, found))))
+    for file in changed:
+        entries.pop(file, None)
+    sources = [
+        next(Source(file, file[len(base) :], origin) for base, origin in bases.items() if file.startswith(base))
+        for file in changed
+    ]
+    entries |= load_notes(cache, sources, lambda source: _read_if_there(repo, source.file), pace)
+    loaded = list(filter(None, map(entries.get, found)))
+    if (len(changed) + abs(len(known) - len(found))) * _ENTRIES_PER_READ >= len(found) and not pace.cut_short:
+        unsettled = {file for file in changed if not _settled(found[file], started)}
+        stamps = [None if entry.file in unsettled else hash(found[entry.file]) for entry in loaded]
+        shelf.save(path, (stamps, list(map(tuple, loaded))))
+    return loaded
 
 
 def read(repo: Repo, file: str) -> bytes | str:
@@ -58,7 +75,7 @@ def setting(repo: Repo, file: str) -> bytes | None:
     path = repo.path(file)
     if os.path.lexists(path) and (os.path.realpath(path) != path or not os.path.isfile(path)):
         raise InvalidFileError(file, 1, "this is a link or not a plain file; put the file itself here")
-    return files.read(path, _SETTING_BYTES)
+    return files.read(path, SETTING_BYTES)
 
 
 def templates(repo: Repo) -> dict[str, bytes]:
@@ -69,68 +86,62 @@ def templates(repo: Repo) -> dict[str, bytes]:
     return {name: setting(repo, f"{TEMPLATES}/{name}") or b"" for name in names}
 
 
-def _scan(repo: Repo) -> dict[str, _File]:
-    found: dict[str, _File] = {}
-    _walk(repo.path(STORE), f"{STORE}/", "", "repo", found)
+def _bases(repo: Repo) -> dict[str, str]:
+    """The origin of the notes below each folder. The first that a file starts with is its own."""
+    private = repo.relative(state.private_notes_dir(repo))
+    return {f"{state.WAITING}/{state.PRIVATE_NOTES}/": "private", f"{STORE}/": "repo", f"{private}/": "private"}
+
+
+def _scan(repo: Repo, bases: dict[str, str]) -> dict[str, tuple[int, ...]]:
+    """The stamp of each note's file."""
+    waiting, *others = bases
+    found: dict[str, tuple[int, ...]] = {}
     state.collect_waiting(repo, state.PRIVATE_NOTES)
-    private = state.private_notes_dir(repo)
-    _walk(private, repo.relative(private) + "/", "", "private", found)
+    for base in others:
+        _walk(repo.path(base), base, "", found)
     for file in state.waiting_files(repo, state.PRIVATE_NOTES):
-        place = file.removeprefix(f"{state.WAITING}/{state.PRIVATE_NOTES}/")
-        if is_note(place):
-            found[_stamp(os.lstat(repo.path(file)), file)] = _File(file, place, "private")
+        if is_note(file.removeprefix(waiting)):
+            found[file] = _STAMP(os.lstat(repo.path(file)))
     return found
 
 
-def _walk(folder: str, base: str, below: str, origin: str, found: dict[str, _File]) -> None:
+def _walk(folder: str, base: str, below: str, found: dict[str, tuple[int, ...]]) -> None:
     try:
-        listing = list(os.scandir(folder))
+        # Given the folder's descriptor, the system needn't find the folder again for each file.
+        opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
     except (FileNotFoundError, NotADirectoryError):
         return
-    for item in listing:
-        place = below + item.name
-        if item.is_dir(follow_symlinks=False):
-            if is_note(f"{place}/note.md"):
-                _walk(item.path, base, f"{place}/", origin, found)
-        # Below the top, the folder has been judged already, which is most of the work.
-        elif (below and place.endswith(".md") and item.name[0] != ".") or is_note(place):
-            if not place.isascii():  # SQLite can't hold a name that isn't valid Unicode.
-                place = place.encode(errors="replace").decode()
-            try:
-                found[_stamp(item.stat(follow_symlinks=False), base + place)] = _File(base + place, place, origin)
-            except FileNotFoundError:
-                continue
+    try:
+        listing = list(os.scandir(folder if opened is None else opened)) if os.path.isdir(folder) else []
+        start = base + below
+        for item in listing:
+            name = item.name
+            if item.is_dir(follow_symlinks=False):
+                if is_note(f"{below}{name}/note.md"):
+                    _walk(os.path.join(folder, name), base, f"{below}{_storable(name)}/", found)
+            # Below the top, the folder has been judged already, which is most of the work.
+            elif (below and name[-3:] == ".md" and name[0] != ".") or is_note(below + name):
+                try:
+                    found[start + (name if name.isascii() else _storable(name))] = _STAMP(
+                        item.stat(follow_symlinks=False)
+                    )
+                except FileNotFoundError:
+                    continue
+    finally:
+        if opened is not None:
+            os.close(opened)
 
 
-def _stamp(status: os.stat_result, file: str) -> str:
-    return f"{status.st_ctime_ns} {status.st_mtime_ns} {status.st_size} {status.st_ino} {file}"
+def _storable(name: str) -> str:
+    """SQLite can't hold a name that isn't valid Unicode."""
+    return name.encode(errors="replace").decode()
 
 
-def _settled(stamp: str, started: int) -> bool:
-    changed = max(map(int, stamp.split(" ", 2)[:2]))
+def _settled(stamp: tuple[int, ...], started: int) -> bool:
+    changed = max(stamp[:2])
     return started - changed > (_FINE_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS)
 
 
-def _parse(repo: Repo, cache: Cache, changed: dict[str, _File]) -> dict[str, Entry]:
-    entries: dict[str, Entry] = {}
-    pending = list(changed.items())
-    while pending:
-        # In batches, so that memory stays flat and an interrupted first run isn't wasted.
-        batch, pending = pending[:1000], pending[1000:]
-        texts = {stamp: read(repo, found.file) for stamp, found in batch if os.path.lexists(repo.path(found.file))}
-        keys = {
-            stamp: key_of(changed[stamp].file, data if isinstance(data, str) else blob_of(data))
-            for stamp, data in texts.items()
-        }
-        known = cache.entries(keys.values())
-        if fresh := [_read_note(key, changed[stamp], texts[stamp]) for stamp, key in keys.items() if key not in known]:
-            cache.add(fresh)
-            known |= {parsed.entry.key: parsed.entry for parsed in fresh}
-        entries |= {stamp: known[key] for stamp, key in keys.items()}
-    return entries
-
-
-def _read_note(key: str, found: _File, data: bytes | str) -> Parsed:
-    from memfiles.store.reading import read_note
-
-    return read_note(key, *found, data)
+def _read_if_there(repo: Repo, file: str) -> bytes | str | None:
+    data = read(repo, file)
+    return None if isinstance(data, str) and not os.path.lexists(repo.path(file)) else data

@@ -69,13 +69,23 @@ def put(store: Store, place: str, data: bytes, *, private: bool = False, again: 
     return file
 
 
+def require_local(entry: Entry) -> None:
+    if entry.in_pack:
+        raise MemfilesError(
+            f"{entry.name} belongs to a pack; change it in that repo, or add a note with `--supersedes {entry.name}`",
+            code="read_only",
+        )
+
+
 def written(store: Store, entry: Entry) -> Content:
     """A note as its file has it now, before the gate."""
+    require_local(entry)
     return examine(worktree.read(store.repo, entry.file), entry.file, entry.kind)[0]
 
 
 def edited(store: Store, entry: Entry, changes: Mapping[str, object], config: Config) -> bytes:
     """A note's bytes with some keys changed."""
+    require_local(entry)
     data = worktree.read(store.repo, entry.file)
     if isinstance(data, str):
         raise InvalidFileError(entry.file, 1, data)
@@ -91,6 +101,7 @@ def replace(store: Store, entry: Entry, data: bytes) -> None:
 
 def delete(store: Store, entry: Entry) -> list[str]:
     """Remove a note and every cache, since they hold its earlier versions too. Returns warnings."""
+    require_local(entry)
     files.remove(store.repo.path(entry.file))
     caches = state.caches_dir(store.repo)
     store.cache.close()

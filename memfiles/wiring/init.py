@@ -55,7 +55,7 @@ def init(store: Store, *, remove: bool = False) -> InitReport:
 
 
 def _wire(plan: Plan, store: Store) -> None:
-    snapshot = store.worktree() if store.repo.has_store else store.of_tree({})
+    snapshot = store.worktree(with_packs=False) if store.repo.has_store else store.of_tree({})
     listed = snapshot.config.files
     config = plan.read(CONFIG_FILE)
     if config is None and plan.read(_README) is None:

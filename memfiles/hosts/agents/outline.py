@@ -67,9 +67,10 @@ def make(repo: Repo, snapshot: Snapshot, taken_ns: int) -> Outline:
     for entry in snapshot.knowledge:
         for pattern in entry.paths:
             by_pattern.setdefault(pattern, []).append(_packed(snapshot.id(entry)))
-    folders = {entry.file.rpartition("/")[0] for entry in snapshot.all if entry.kind != "session"}
+    folders = {entry.file.rpartition("/")[0] for entry in snapshot.all if entry.kind != "session" and not entry.in_pack}
     private = state.private_notes_dir(repo)
     watched = [repo.path(STORE), private, os.path.join(repo.common_dir, "config"), *map(repo.path, folders)]
+    watched += [state.packs_dir(), state.personal_config()]
     # An empty folder has no note to give it away.
     watched += [entry.path for top in watched[:2] if os.path.isdir(top) for entry in os.scandir(top) if entry.is_dir()]
     stamps = _stamps(sorted(set(watched)))

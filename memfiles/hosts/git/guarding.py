@@ -43,22 +43,30 @@ def _guards(repo: Repo, notes_changed: bool) -> list[Guard]:
         for name in names
         if os.path.basename(os.path.dirname(folder)) != "sessions" and (status := os.lstat(os.path.join(folder, name)))
     ]
+    private += [
+        (path, os.stat(path).st_ctime_ns, 0)
+        for path in (state.packs_dir(), state.personal_config())
+        if os.path.exists(path)
+    ]
     cache = Cache(state.cache_dir(repo))
     found = cache.result(f"guards {tree} {private}", lambda: [vars(guard) for guard in _from_notes(repo)])
     return [Guard(**fields) for fields in found]
 
 
 def _from_notes(repo: Repo) -> list[Guard]:
-    """The staged notes' guards, and the private ones'. A store that can't be opened stops no code."""
+    """The guards of the staged notes, the packs and the private ones. A store that can't be opened stops no code."""
     from memfiles.errors import MemfilesError
     from memfiles.push.guards import guards_of
     from memfiles.store.store import Store
 
     store = Store(repo)
     try:
-        guards = guards_of(store.staged())
+        staged = store.staged()
+        guards = guards_of(store.joined(staged, [pin for pin in store.pins(staged.config) if pin.guards]))
         if os.path.isdir(state.private_notes_dir(repo)):
-            guards += [guard for guard in guards_of(store.worktree()) if not guard.file.startswith(f"{STORE}/")]
+            guards += [
+                guard for guard in guards_of(store.worktree(with_packs=False)) if not guard.file.startswith(f"{STORE}/")
+            ]
     except MemfilesError:
         return []
     return guards

@@ -74,7 +74,7 @@ def connect(plan: Plan, store: Store, agents: Sequence[Agent]) -> None:
     if GEMINI in wanted:
         plan.put(GEMINI, f"{MADE_BY_SETUP}\n@{listed[0]}\n".encode(), f"imports {listed[0]}")
     if AGENTS in wanted:
-        text = markers.splice(f"{MADE_BY_SETUP}\n", committed_block(store.worktree()).text, AGENTS)
+        text = markers.splice(f"{MADE_BY_SETUP}\n", committed_block(store.worktree(with_packs=False)).text, AGENTS)
         plan.put(AGENTS, text.encode(), "holds the prewarm block")
         if AGENTS not in listed:
             _list(plan, [*listed, AGENTS], f"lists {AGENTS}")

@@ -43,7 +43,7 @@ def setup(store: Store, names: Sequence[str], *, remove: bool = False) -> SetupR
         first = init(store) if _needs_init(plan, store, agents) else None
         reading.connect(plan, store, agents)
         for agent in agents:
-            rules.generate(plan, store.worktree(), agent)
+            rules.generate(plan, store.worktree(with_packs=False), agent)
         plan.warnings += _cautions(plan, agents)
     plan.apply()
     _prune(store.repo, [change.file for change in plan.changes if change.change == "deleted"])

@@ -1,0 +1,17 @@
+"""How long a caller will wait for notes that have never been read."""
+
+import time
+from collections.abc import Callable
+
+
+class Pace:
+    """Without `seconds`, for as long as it takes. `cut_short` says that notes were left unread."""
+
+    def __init__(self, seconds: float | None = None, progress: Callable[[int, int], None] | None = None) -> None:
+        self._deadline = None if seconds is None else time.monotonic() + seconds
+        self.progress = progress or (lambda done, total: None)
+        self.cut_short = False
+
+    def out_of_time(self) -> bool:
+        self.cut_short = self._deadline is not None and time.monotonic() > self._deadline
+        return self.cut_short
