@@ -5,7 +5,6 @@ from __future__ import annotations
 import builtins
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
@@ -20,8 +19,8 @@ from memfiles.query import (
     repo_paths,
     search_context,
 )
+from memfiles.repo import feedback
 from memfiles.repo.location import Repo
-from memfiles.results import Hit, Shown, Written
 from memfiles.store.selection import about, newest_first, select
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Clock, Store, local_time
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
     from memfiles.packs.managing import Pack, UpdatedPack
     from memfiles.push.budget import Block
     from memfiles.recall.search import Context
+    from memfiles.results import Hit, Shown, Written
     from memfiles.review.diff import Diff
     from memfiles.sessions.manual import Session
     from memfiles.site.build import Site
@@ -148,6 +148,7 @@ class Memory:
         return forget(self._store, id, self._warn)
 
     def show(self, id: str, **times: Unpack[TimeOptions]) -> Shown:
+        from memfiles.results import Shown
         from memfiles.store import log, revisions
 
         snapshot, moment = read_snapshot(self._store, times)
@@ -170,6 +171,7 @@ class Memory:
     def search(self, query: str, *, limit: int = 10, **filters: Unpack[FilterOptions]) -> builtins.list[Hit]:
         """Best first."""
         from memfiles.recall.search import rank
+        from memfiles.results import Hit
 
         if limit < 1:
             raise UsageError("the limit must be 1 or more")
@@ -196,21 +198,26 @@ class Memory:
             raise UsageError("the committed block is the same for everyone, so it takes no goal, path, budget or time")
         if budget is not None and budget < 1:
             raise UsageError("the budget must be 1 or more")
-        snapshot = self._snapshot(times)
         if write:
             from memfiles.push.committed import write_block
 
-            return write_block(self._store.repo, snapshot)[0]
-        from memfiles.push.live import Occasion, live_block
+            return write_block(self._store.repo, self._snapshot(times))[0]
+        from memfiles.store.branch import ask_branch
 
-        matches = []
-        if goal:
-            from memfiles.recall.clear import fitting
-
-            matches = fitting(snapshot, goal, self._context(snapshot))
         # Today's branch and today's code say nothing about the past.
-        occasion = Occasion() if any(times.values()) else occasion_now(self._store, snapshot)
-        occasion = replace(occasion, matches=matches, paths=repo_paths(self._store, paths))
+        asked = None if any(times.values()) else ask_branch(self._store)
+        try:
+            from memfiles.push.live import Occasion, live_block
+
+            snapshot, matches = self._snapshot(times), []
+            if goal:
+                from memfiles.recall.clear import fitting
+
+                matches = fitting(snapshot, goal, self._context(snapshot))
+        finally:
+            branch = asked() if asked else None
+        occasion = occasion_now(self._store, snapshot, branch) if branch else Occasion()
+        occasion = occasion._replace(matches=matches, paths=repo_paths(self._store, paths))
         return live_block(snapshot, occasion, budget or snapshot.config.budget, self._warn)
 
     def diff(self, range: str | None = None) -> Diff:
@@ -254,14 +261,14 @@ class Memory:
         """The goal, the observations, the files and the rules."""
         from memfiles.sessions.manual import find
         from memfiles.sessions.recovery import recovery_block
+        from memfiles.store.branch import read_branch
 
         snapshot = self._snapshot({})
-        return recovery_block(snapshot, find(self._store, id), occasion_now(self._store, snapshot))
+        occasion = occasion_now(self._store, snapshot, read_branch(self._store, code=False))
+        return recovery_block(snapshot, find(self._store, id), occasion)
 
     def feedback(self, id: str, *, helped: bool) -> Note:
         """Raise a note that helped in this clone's ranking, or lower one that misled."""
-        from memfiles.repo import feedback
-
         snapshot = self._store.worktree()
         note = snapshot.note(entry := snapshot.find(id))
         feedback.record(self._store.repo, note.id, helped, entry.confidence, time=snapshot.now)
@@ -328,6 +335,7 @@ class Memory:
 
     def _written(self, file: str, new: bool = False, guard_code: str | None = None) -> Written:
         from memfiles.push.delivery import delivery
+        from memfiles.results import Written
         from memfiles.wiring.gaps import has_hook
 
         snapshot = self._store.worktree()

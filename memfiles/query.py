@@ -16,6 +16,7 @@ from memfiles.store.store import Store
 if TYPE_CHECKING:
     from memfiles.push.live import Occasion
     from memfiles.recall.search import Context
+    from memfiles.store.branch import Branch
 
 
 class TimeOptions(TypedDict, total=False):
@@ -72,13 +73,13 @@ def repo_paths(store: Store, paths: Sequence[str]) -> list[str]:
     return [store.repo.inside(str(path), store.repo.root) for path in listed(paths)]
 
 
-def occasion_now(store: Store, snapshot: Snapshot) -> "Occasion":
+def occasion_now(store: Store, snapshot: Snapshot, branch: "Branch") -> "Occasion":
     """What a live push takes from the branch and the code as they are."""
     from memfiles.checks.decay import judge
     from memfiles.push.live import Occasion
-    from memfiles.store.branch import read_branch
 
-    return Occasion(branch=read_branch(store.repo), judge=partial(judge, store, snapshot))
+    # Where there was no time to read all the notes, there is none to hold them against the code.
+    return Occasion(branch=branch, judge=(lambda _: {}) if store.pace.cut_short else partial(judge, store, snapshot))
 
 
 def search_context(

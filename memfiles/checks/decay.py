@@ -5,13 +5,14 @@ import time
 from collections.abc import Sequence
 
 from memfiles.checks.listing import anchor
+from memfiles.checks.plumbing import Plumbing
 from memfiles.repo import git, patterns
 from memfiles.repo.location import Repo
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
-_SECONDS = 1.0
+_SECONDS = 0.7
 # After giving up, it is this long until the next try, which starts from what the last one cached.
 _REST_SECONDS = 600
 
@@ -19,18 +20,40 @@ _REST_SECONDS = 600
 def judge(store: Store, snapshot: Snapshot, entries: Sequence[Entry]) -> dict[str, str]:
     """By key: "gone" where all of a note's `paths` are, or "stale". No verdict where there is no quick answer."""
     try:
-        return _judge(
-            store.repo, snapshot, [entry for entry in entries if entry.kind != "session" and not entry.in_pack]
-        )
+        return _judge(store.repo, snapshot, _judged(entries))
     except Exception:  # A label is never worth failing a prompt for.
         return {}
 
 
+def judge_all(store: Store, snapshot: Snapshot, entries: Sequence[Entry]) -> dict[str, str]:
+    """The same verdicts, for a caller that can wait."""
+    repo, entries = store.repo, _judged(entries)
+    head = _head(repo) if entries else None
+    try:
+        verdicts = _verdicts(Plumbing(repo), snapshot, head, entries, _vanished(repo, entries)) if head else {}
+    except git.GitError:
+        return {}
+    return {entry.key: verdict for entry, verdict in verdicts.items()}
+
+
+def _judged(entries: Sequence[Entry]) -> list[Entry]:
+    """A pack's notes are about no one repo's code."""
+    return [entry for entry in entries if entry.kind != "session" and not entry.in_pack]
+
+
+def _head(repo: Repo) -> str | None:
+    return git.line(repo, "rev-parse", "--verify", "--quiet", "HEAD")
+
+
+def _vanished(repo: Repo, entries: list[Entry]) -> set[Entry]:
+    return {entry for entry in entries if entry.paths and not any(_on_disk(repo, path) for path in entry.paths)}
+
+
 def _judge(repo: Repo, snapshot: Snapshot, entries: list[Entry]) -> dict[str, str]:
-    head = git.line(repo, "rev-parse", "--verify", "--quiet", "HEAD") if entries else None
+    head = _head(repo) if entries else None
     if not head:
         return {}
-    vanished = {entry for entry in entries if entry.paths and not any(_on_disk(repo, path) for path in entry.paths)}
+    vanished = _vanished(repo, entries)
     # Staging can turn a deletion into a rename.
     staging = _index_time(repo) if vanished else 0
     keys = {
@@ -42,7 +65,7 @@ def _judge(repo: Repo, snapshot: Snapshot, entries: list[Entry]) -> dict[str, st
     fresh = [entry for entry in entries if keys[entry] not in known]
     if fresh and known.get(resting, 0) < time.time():
         try:
-            verdicts = _verdicts(repo, snapshot, head, fresh, vanished)
+            verdicts = _verdicts(Plumbing(repo, _SECONDS), snapshot, head, fresh, vanished)
         except (TimeoutError, git.GitError):
             snapshot.cache.keep({resting: time.time() + _REST_SECONDS})
         else:
@@ -53,16 +76,15 @@ def _judge(repo: Repo, snapshot: Snapshot, entries: list[Entry]) -> dict[str, st
 
 
 def _verdicts(
-    repo: Repo, snapshot: Snapshot, head: str, entries: list[Entry], vanished: set[Entry]
+    plumbing: Plumbing, snapshot: Snapshot, head: str, entries: list[Entry], vanished: set[Entry]
 ) -> dict[Entry, str]:
     """Against HEAD, so that they hold until it moves. Only a note whose files have left the disk looks there."""
     from memfiles.checks.code import Code
     from memfiles.checks.drift import all_gone, claims_of, drifts
     from memfiles.checks.past import Past
-    from memfiles.checks.plumbing import Plumbing
     from memfiles.checks.subject import Subject
 
-    plumbing = Plumbing(repo, _SECONDS)
+    repo = plumbing.repo
     mentioned = Subject(repo, snapshot).mentions(entries)
     claims = [claim for entry in entries for claim in claims_of(entry, mentioned[entry])]
     on_disk = [claim for claim in claims if not claim.mention and claim.entry in vanished]

@@ -6,33 +6,34 @@ from typing import NamedTuple
 
 from memfiles.notes import markdown
 from memfiles.repo.location import STORE
+from memfiles.repo.regex import lazy
 
 # These tell of a mistake or of an imported record's evidence, which needn't be in the code.
 _PAST_SECTIONS = ("tried", "wrong because", "record", "history", "alternatives", "considered options")
-_LABEL = re.compile(rf"(?:- )?\**({'|'.join(markdown.SECTIONS)})(?::\**|\**:)", re.IGNORECASE)
-_ITEM = re.compile(r"\s*(?:[-*+>|#]|\d+[.)]\s|$)")
+_LABEL = lazy(rf"(?:- )?\**({'|'.join(markdown.SECTIONS)})(?::\**|\**:)", re.IGNORECASE)
+_ITEM = lazy(r"\s*(?:[-*+>|#]|\d+[.)]\s|$)")
 
-_SPAN = re.compile(r"`([^`\n]{1,200})`")
-_SYMBOL = re.compile(r"[@$.]?([A-Za-z_]\w*(?:(?:\.|::|#|->)[A-Za-z_]\w*)*)!?(?:\(.*\)|<.*>)?", re.ASCII)
-_PATH = re.compile(r"(?<![\w./@~$*{}<>:\\\[\]-])(?:\./)?([\w.][\w.@+\[\]/-]{2,300}+)(?![*{<$\\])")
-_FILE_NAME = re.compile(r"[\w.-]+\.(?:[a-z]{1,4}|jsonl|swift|proto|scala)")
+_SPAN = lazy(r"`([^`\n]{1,200})`")
+_SYMBOL = lazy(r"[@$.]?([A-Za-z_]\w*(?:(?:\.|::|#|->)[A-Za-z_]\w*)*)!?(?:\(.*\)|<.*>)?", re.ASCII)
+_PATH = lazy(r"(?<![\w./@~$*{}<>:\\\[\]-])(?:\./)?([\w.][\w.@+\[\]/-]{2,300}+)(?![*{<$\\])")
+_FILE_NAME = lazy(r"[\w.-]+\.(?:[a-z]{1,4}|jsonl|swift|proto|scala)")
 _SHORTEST_SYMBOL = 4
 
-_SENTENCE = re.compile(r".+?(?:[.!?;](?=\s)|$)", re.DOTALL)
+_SENTENCE = lazy(r".+?(?:[.!?;](?=\s)|$)", re.DOTALL)
 # "Replaced X with Y" and "Y instead of X" are true without X, and not without Y.
-_FORMER = re.compile(
+_FORMER = lazy(
     r"\b(?:replac|renam|mov|migrat|switch|swap)(?:e|ed|ing|ped)?\b(?! (?:with|by|to|into|from)\b)"
     r".{0,300}?\b(?:with|by|to|into)\b"
     r"|\b(?:instead of|rather than|in favou?r of|replaces|supersedes|formerly|previously|unlike)\b.*",
     re.IGNORECASE | re.DOTALL,
 )
-_HISTORY = re.compile(
+_HISTORY = lazy(
     r"\b(?:(?:remov|delet|dropp|deprecat|retir|replac|renam|mov|migrat|supersed|extract|port|inlin|merg)ed"
     r"|remove|delete|removal|no longer|used to|any ?more|legacy|obsolete|old"
     r"|former|gone|was|were|split (?:from|out))\b",
     re.IGNORECASE,
 )
-_FORBIDDEN = re.compile(r"\b(?:never|not|no|nor|avoid|stop|ban|banned|forbidden|over|\w+n['’]t)\b.*", re.I | re.DOTALL)
+_FORBIDDEN = lazy(r"\b(?:never|not|no|nor|avoid|stop|ban|banned|forbidden|over|\w+n['’]t)\b.*", re.I | re.DOTALL)
 
 
 class Mention(NamedTuple):

@@ -2,10 +2,13 @@
 
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from memfiles.cli.output import bold, dim, fitted, highlighted, kind, marks, say
 from memfiles.notes.note import Note
-from memfiles.results import Shown
+
+if TYPE_CHECKING:
+    from memfiles.results import Shown
 
 _KIND_WIDTH = len("convention")
 _MOST_PATHS = 3
@@ -47,7 +50,7 @@ def print_summaries(notes: Sequence[Note]) -> None:
         _print_entry(note, bold(note.title), lines, first=not at)
 
 
-def print_note(note: Shown, file: str) -> None:
+def print_note(note: "Shown", file: str) -> None:
     say(bold(f"# {note.title}"))
     say()
     hidden = ("title", "body", "file", "id", "kind", "status", "origin")

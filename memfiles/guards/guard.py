@@ -18,6 +18,7 @@ class Guard:
         reason: str,
         starts: str | None,
         ends: str | None,
+        confidence: float = 1.0,
     ) -> None:
         self.id = id
         self.short_id = short_id
@@ -28,6 +29,7 @@ class Guard:
         self.reason = reason
         self.starts = starts
         self.ends = ends
+        self.confidence = confidence
 
     def in_force(self, now: str) -> bool:
         return (self.starts or "") <= now and not (self.ends and self.ends <= now)

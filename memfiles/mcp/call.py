@@ -75,14 +75,14 @@ class Call:
         return text.strip("\n")
 
     def _lines(self, entries: list[Entry], templates: Templates) -> list[str]:
-        unreviewed = read_branch(self._store.repo).unreviewed if entries else frozenset()
+        unreviewed = read_branch(self._store, code=False).unreviewed if entries else frozenset()
         doubted = judge(self._store, self._snapshot, entries) if entries else {}
 
         def labels(entry: Entry) -> list[str]:
             # Nothing else in their lines tells these kinds from a rule.
             kind = [entry.kind] * (entry.kind in ("skill", "session"))
             stale = ["may be out of date"] * (doubted.get(entry.key) in ("stale", "gone"))
-            return kind + stale + ["unreviewed"] * (entry.file in unreviewed)
+            return kind + [f"from {entry.origin}"] * entry.in_pack + stale + ["unreviewed"] * (entry.file in unreviewed)
 
         lines = Lines(self._snapshot, templates, labels, room=lambda _: _LINE_TOKENS)
         return [

@@ -11,12 +11,13 @@ from frontmatter.default_handlers import YAMLHandler
 
 from memfiles.errors import InvalidFileError
 from memfiles.notes.values import Value, read_value
+from memfiles.repo.regex import lazy
 
 MAX_BYTES = 64 * 1024
 
 # The stock boundary also swallows the blank lines and indentation after it, which belong to the body.
 _HANDLER = YAMLHandler(fm_boundary=re.compile(r"^-{3,}[ \t]*$", re.MULTILINE))
-_KEY = re.compile(r"""("[^"]*"|'[^']*'|[^\s#\-\[\]{}"':][^:#]*):(?=\s|$)|([A-Za-z_]+):(?!//)""")
+_KEY = lazy(r"""("[^"]*"|'[^']*'|[^\s#\-\[\]{}"':][^:#]*):(?=\s|$)|([A-Za-z_]+):(?!//)""")
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from memfiles.notes import fields, markdown
 from memfiles.notes.header import Key, read_header
 from memfiles.notes.note import Content
 from memfiles.notes.prose import one_line
+from memfiles.repo.regex import lazy
 
-_WIKILINK = re.compile(r"\[\[([\w][\w./: -]{0,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
+_WIKILINK = lazy(r"\[\[([\w][\w./: -]{0,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
 
 
 def parse(text: str, file: str, kind: str) -> Content:

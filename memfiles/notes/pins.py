@@ -8,14 +8,15 @@ from memfiles.notes import fields
 from memfiles.notes.config import Pin
 from memfiles.notes.header import Key, read_keys
 from memfiles.notes.values import write_scalar
+from memfiles.repo.regex import lazy
 from memfiles.repo.text import Saved
 
-_NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
-_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_NAME = lazy(r"[a-z][a-z0-9_-]{0,39}")
+_COMMIT = lazy(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # These two run a program, or use a file descriptor, where other transports reach a server.
-_NO_TRANSPORT = re.compile(r"(?i)(?:ext|fd):[:/]")
+_NO_TRANSPORT = lazy(r"(?i)(?:ext|fd):[:/]")
 # Git hands the user and the host to ssh, and the path to a shell there.
-_OPTION = re.compile(r"(?:^|://|^[^/]*[@:\[]|://[^/]*[@\[])(?:-|%2d)", re.IGNORECASE)
+_OPTION = lazy(r"(?:^|://|^[^/]*[@:\[]|://[^/]*[@\[])(?:-|%2d)", re.IGNORECASE)
 
 
 def read_pins(value: object) -> tuple[Pin, ...]:

@@ -9,6 +9,7 @@ import yaml
 
 from memfiles.errors import InvalidFileError
 from memfiles.repo.patterns import split_list
+from memfiles.repo.regex import lazy
 
 Value: TypeAlias = "str | list[Value] | dict[str, Value] | None"
 
@@ -21,11 +22,11 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 _PROSE_KEYS = ("title", "reason", "context", "description")
 # In these a leading `*`, `{` or `[` is part of a pattern.
 _PATTERN_KEYS = ("paths", "globs", "applyto", "files", "guard")
-_ITEM = re.compile(r"(\s*(?:-\s+|[\w-]+:\s+))(\S.*)")
-_QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s*(?:\s#.*)?""", re.DOTALL)
-_BLOCK = re.compile(r"[|>][-+\d]*\s*(?:#.*)?")
-_PLAIN = re.compile(r"[^\W\d][\w./*@+()' -]*(?::[\w./-]+)?(?<! )|\.[\w/*-][\w./*-]*")
-_BARE = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
+_ITEM = lazy(r"(\s*(?:-\s+|[\w-]+:\s+))(\S.*)")
+_QUOTED = lazy(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s*(?:\s#.*)?""", re.DOTALL)
+_BLOCK = lazy(r"[|>][-+\d]*\s*(?:#.*)?")
+_PLAIN = lazy(r"[^\W\d][\w./*@+()' -]*(?::[\w./-]+)?(?<! )|\.[\w/*-][\w./*-]*")
+_BARE = lazy(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 _TYPED_WORDS = ("true", "false", "yes", "no", "on", "off", "null", "y", "n", ".inf", ".nan")
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
+from typing import NamedTuple
 
+from memfiles.push.limits import MOST_MISSES
 from memfiles.push.lines import Line, Lines
 from memfiles.push.tokens import estimate
 from memfiles.store.entry import Entry
-
-# After this many lines in a row that are too long, the few tokens left aren't worth rendering more notes for.
-_MOST_MISSES = 25
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,7 @@ class Block:
     omitted: int
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     """Notes in their order of priority. The first `reserved` of them are placed before any sharing out."""
 
     name: str
@@ -46,7 +45,7 @@ def fill(
         shown = {section.name: sorted(chosen[section.name], key=order) for section in sections}
         ids = tuple(lines.snapshot.id(line.entry) for section in shown.values() for line in section)
         placed = {line.entry.key for section in shown.values() for line in section}
-        omitted = sum(entry.key not in placed for entry in among)
+        omitted = len(among) - len(placed.intersection(map(attrgetter("key"), among)))
         text = frame({name: [line.text for line in section] for name, section in shown.items()}, omitted)
         if (tokens := estimate(text)) <= budget:
             return Block(text, tokens, ids, omitted)
@@ -65,7 +64,8 @@ def _choose(sections: Sequence[Section], lines: Lines, room: int) -> Chosen:
     wants = {name: _want(entries, lines, room) for name, entries in rest.items()}
     # The modest go first and leave their change to the others. Each section is filled once, in its own
     # order, so a note at the end of it can't take the place of one before.
-    pending = sorted(sections, key=lambda section: (wants[section.name] / section.share, -sections.index(section)))
+    order = {section.name: at for at, section in enumerate(sections)}
+    pending = sorted(sections, key=lambda section: (wants[section.name] / section.share, -order[section.name]))
     for at, section in enumerate(pending):
         allowance = room * section.share // sum(other.share for other in pending[at:])
         taken = list(_take(rest[section.name], lines, allowance))
@@ -77,7 +77,7 @@ def _choose(sections: Sequence[Section], lines: Lines, room: int) -> Chosen:
 def _take(entries: Sequence[Entry], lines: Lines, room: int) -> Iterator[Line]:
     misses = 0
     for entry in entries:
-        if room <= 0 or misses >= _MOST_MISSES:
+        if room <= 0 or misses >= MOST_MISSES:
             return
         line = lines.of(entry)
         if line and line.tokens <= room:

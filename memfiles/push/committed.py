@@ -1,6 +1,7 @@
 """The committed block: a pure function of the notes and the config, so that it is the same in every clone."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 
 from memfiles.errors import InvalidFileError
 from memfiles.push import markers
@@ -19,7 +20,9 @@ STANDING_KINDS = ("convention", "correction", "skill")
 
 def committed_block(snapshot: Snapshot) -> Block:
     """The text between the markers, which count towards the budget too."""
-    entries = oldest_first(entry for entry in snapshot.entries if belongs(entry))
+    entries = oldest_first(
+        entry for entry in snapshot.entries if (entry.pinned or not entry.path_lines) and belongs(entry)
+    )
     pinned = [entry for entry in entries if entry.pinned]
     kinds = {kind: [entry for entry in entries if entry.kind == kind and not entry.pinned] for kind in STANDING_KINDS}
     sections = [
@@ -50,7 +53,9 @@ def belongs(entry: Entry) -> bool:
 
 def oldest_first(entries: Iterable[Entry]) -> list[Entry]:
     """The order in which notes keep their place."""
-    return sorted(entries, key=lambda entry: (-entry.confidence, entry.created or "", entry.name, entry.place))
+    return sorted(
+        sorted(entries, key=attrgetter("created", "name", "place")), key=attrgetter("confidence"), reverse=True
+    )
 
 
 def write_block(repo: Repo, snapshot: Snapshot) -> tuple[Block, list[str]]:

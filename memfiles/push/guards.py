@@ -28,6 +28,7 @@ def guards_of(snapshot: Snapshot) -> list[Guard]:
             reason=_reason(snapshot, entry),
             starts=entry.valid_from,
             ends=entry.valid_until,
+            confidence=entry.confidence,
         )
         for entry, note in zip(entries, snapshot.notes(entries), strict=True)
     ]

@@ -39,13 +39,17 @@ class Lines:
     def of(self, entry: Entry) -> Line | None:
         """None if the line is empty, or if its sentences are a threat once they stand together."""
         if entry.key not in self._known:
-            short_id, labels = self.snapshot.short_id(entry), list(self._labels(entry))
-            key = f"line {self.templates.version(self._template)} {entry.key} {short_id} {labels} {self._room(entry)}"
-            text, tokens = self.snapshot.cache.result(key, lambda: self._render(entry, short_id, labels))
+            text, tokens = self.snapshot.cache.result(self.source(entry), lambda: self.render(entry))
             self._known[entry.key] = Line(entry, text, tokens) if text else None
         return self._known[entry.key]
 
-    def _render(self, entry: Entry, short_id: str, labels: list[str]) -> tuple[str, int]:
+    def source(self, entry: Entry) -> str:
+        """All that the note's line depends on."""
+        version, short_id = self.templates.version(self._template), self.snapshot.short_id(entry)
+        return f"line {version} {entry.key} {short_id} {list(self._labels(entry))} {self._room(entry)}"
+
+    def render(self, entry: Entry) -> tuple[str, int]:
+        """The text and its tokens, without the cache."""
         from memfiles.notes.prose import one_line
         from memfiles.push.summary import summarize
         from memfiles.push.tokens import estimate
@@ -58,8 +62,12 @@ class Lines:
             paths = []
         elif len(paths) > _MOST_PATHS:
             paths[_MOST_PATHS - 1 :] = ["…"]
-        variables = {"id": short_id, "kind": note.kind, "paths": paths, "tags": note.tags, "labels": labels}
-        variables |= {"date": (note.created or "")[:10], "outcome": note.outcome or ""}
+        variables = {"id": self.snapshot.short_id(entry), "kind": note.kind, "paths": paths, "tags": note.tags}
+        variables |= {
+            "labels": list(self._labels(entry)),
+            "date": (note.created or "")[:10],
+            "outcome": note.outcome or "",
+        }
         text = gate.defuse(
             one_line(self.templates.render(self._template, summarize(note, self._room(entry)) | variables))
         )

@@ -1,11 +1,14 @@
 """The live block: the standing rules, and what the goal, the branch and the last few days call for."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain, islice, zip_longest
+from operator import attrgetter
+from typing import NamedTuple
 
+from memfiles.notes.note import KINDS
 from memfiles.push.budget import Block, Section, fill
-from memfiles.push.committed import oldest_first
+from memfiles.push.committed import STANDING_KINDS, oldest_first
 from memfiles.push.lines import Lines
 from memfiles.push.templates import Templates, with_fallback
 from memfiles.store.branch import Branch
@@ -15,13 +18,14 @@ from memfiles.store.snapshot import Snapshot
 
 _SESSIONS = 2
 _JUDGING_ROUNDS = 12
+# No line is shorter than this, which bounds how many notes of a section are worth putting in order.
+_LEAST_TOKENS = 2
 
 
 Usable = Callable[[Entry], bool]
 
 
-@dataclass(frozen=True)
-class Occasion:
+class Occasion(NamedTuple):
     """`matches` fit the goal, best first, and `paths` were asked about. The agent has been `told` some ids already.
 
     `judge` says, by key, which of some notes are "stale" or "gone" when held against the code. An agent that is
@@ -30,23 +34,41 @@ class Occasion:
 
     matches: Sequence[Entry] = ()
     paths: Sequence[str] = ()
-    branch: Branch = field(default_factory=Branch)
+    branch: Branch = Branch()
     judge: Callable[[Sequence[Entry]], Mapping[str, str]] = lambda entries: {}
     told: frozenset[str] = frozenset()
     hooked: bool = False
 
 
 def live_block(snapshot: Snapshot, occasion: Occasion, budget: int, warn: Callable[[str], None]) -> Block:
-    fresh = [entry for entry in snapshot.active if not occasion.told or snapshot.id(entry) not in occasion.told]
+    told = {entry.key for name in occasion.told if (entry := snapshot.named(name))}
+    fresh = [entry for entry in snapshot.active if entry.key not in told] if told else snapshot.active
+    knowledge = [entry for entry in fresh if entry.kind != "session"]
+    sections = _sections(snapshot, fresh, knowledge, occasion, most=budget // _LEAST_TOKENS)
     return judged_block(
         snapshot,
         occasion,
-        lambda usable: _sections(list(filter(usable, fresh)), list(filter(usable, occasion.matches)), occasion),
+        lambda usable: [section._replace(entries=list(filter(usable, section.entries))) for section in sections],
         lambda templates, lines, omitted: templates.block("live.md.j2", lines, omitted=omitted),
         budget=budget,
-        among=[entry for entry in fresh if entry.kind != "session"],
+        among=knowledge,
         warn=warn,
     )
+
+
+def labeller(verdicts: Mapping[str, str], branch: Branch) -> Callable[[Entry], list[str]]:
+    """The words that tell an agent how far to rely on a note."""
+
+    def labels(entry: Entry) -> list[str]:
+        found = {
+            "a skill: `memfiles show` has its steps": entry.kind == "skill",
+            f"from {entry.origin}": entry.in_pack,
+            "may be out of date": verdicts.get(entry.key) in ("stale", "gone"),
+            "unreviewed": entry.file in branch.unreviewed,
+        }
+        return [label for label, holds in found.items() if holds]
+
+    return labels
 
 
 def judged_block(
@@ -62,11 +84,7 @@ def judged_block(
 ) -> Block:
     """Any live push: without the notes whose files are gone, and with labels on those to be wary of."""
     verdicts: dict[str, str] = {}
-
-    def labels(entry: Entry) -> list[str]:
-        stale = ["may be out of date"] * (verdicts.get(entry.key) == "stale")
-        skill = ["a skill: `memfiles show` has its steps"] * (entry.kind == "skill")
-        return skill + stale + ["unreviewed"] * (entry.file in occasion.branch.unreviewed)
+    labels = labeller(verdicts, occasion.branch)
 
     def build(templates: Templates) -> Block:
         # Judging a note costs far more than placing it, so only those that get a place are judged.
@@ -79,7 +97,7 @@ def judged_block(
                 budget=budget,
                 among=among,
             )
-            fresh = [entry for name in block.ids if (entry := snapshot.find(name)).key not in verdicts]
+            fresh = [entry for name in block.ids if (entry := snapshot.named(name)) and entry.key not in verdicts]
             found = occasion.judge(fresh) if fresh else {}
             if not found:
                 break
@@ -89,37 +107,53 @@ def judged_block(
     return with_fallback(snapshot, build, warn)
 
 
-def _sections(active: list[Entry], matches: Sequence[Entry], occasion: Occasion) -> list[Section]:
+def _sections(
+    snapshot: Snapshot, active: list[Entry], knowledge: list[Entry], occasion: Occasion, most: int
+) -> list[Section]:
     placed: set[str] = set()
+    local: dict[str, list[Entry]] = {kind: [] for kind in KINDS}
+    packs: dict[str, list[Entry]] = {pin.name: [] for pin in snapshot.pins}
+    for entry in active:
+        if entry.origin not in packs:
+            local[entry.kind].append(entry)
+        elif entry.kind in STANDING_KINDS and not entry.path_lines:
+            packs[entry.origin].append(entry)
 
     def section(name: str, entries: Iterable[Entry], share: int, reserved: int = 0) -> Section:
-        new = {entry.key: entry for entry in entries if entry.key not in placed}
+        new = {entry.key: entry for entry in islice((entry for entry in entries if entry.key not in placed), most)}
         placed.update(new)
         return Section(name, list(new.values()), share, reserved)
 
-    def of_kind(kind: str, *, scoped: bool = False) -> list[Entry]:
-        return [entry for entry in active if entry.kind == kind and (scoped or not entry.path_lines)]
+    def general(kind: str) -> list[Entry]:
+        return [entry for entry in local[kind] if not entry.path_lines]
 
-    pinned = oldest_first(entry for entry in active if entry.pinned)
-    knowledge = [entry for entry in active if entry.kind != "session"]
+    def surest_first(entries: list[Entry]) -> list[Entry]:
+        if favour := snapshot.favour:
+            return sorted(entries, key=lambda entry: -entry.confidence * favour.get(entry.key, 1))
+        return sorted(entries, key=attrgetter("confidence"), reverse=True)
+
+    pinned = oldest_first(filter(attrgetter("pinned"), active))
     touched = (files for files in (occasion.paths, occasion.branch.changed) if files)
-    on_files = [entry for files in touched for entry in corrections_first(about(knowledge, files))]
-    corrections = _surest_first(newest_first(of_kind("correction", scoped=not occasion.hooked)))
-    sessions = newest_first(entry for entry in of_kind("session", scoped=True) if _on_branch(entry, occasion.branch))
+    corrections = surest_first(newest_first(general("correction") if occasion.hooked else local["correction"]))
+    # In turn the newest, which the committed block may have had no room for, and the longest standing.
+    conventions = [surest_first(order(general("convention"))) for order in (newest_first, oldest_first)]
+    from_packs = [corrections_first(surest_first(oldest_first(entries))) for entries in packs.values()]
+    sessions = newest_first(entry for entry in local["session"] if _on_branch(entry, occasion.branch))
     sections = [
         section("pinned", pinned, 1, reserved=len(pinned)),
-        section("goal", matches, 5, reserved=1),
-        section("files", on_files, 4, reserved=bool(occasion.paths)),
+        section("goal", occasion.matches, 5, reserved=1),
+        section("files", chain(*(on_files(snapshot, knowledge, files) for files in touched)), 4, bool(occasion.paths)),
         section("corrections", corrections, 3, reserved=1),
-        section("conventions", _new_and_old(of_kind("convention")), 5),
+        section("conventions", _in_turn(conventions), 5),
+        section("packs", _in_turn(from_packs), 4),
         section("sessions", sessions[:_SESSIONS], 1, reserved=1),
-        section("skills", newest_first(of_kind("skill")), 1),
+        section("skills", newest_first(general("skill")), 1),
         section("decisions", [], 3),
     ]
     if not occasion.hooked and not any(found.entries for found in sections[:5]):
         # A store with no standing rule yet is better introduced by what it has than by silence.
-        sections[4] = section("conventions", oldest_first(of_kind("convention", scoped=True)), 5)
-        sections[-1] = section("decisions", newest_first(of_kind("decision", scoped=True)), 3)
+        sections[4] = section("conventions", oldest_first(local["convention"]), 5)
+        sections[-1] = section("decisions", newest_first(local["decision"]), 3)
     return sections
 
 
@@ -132,11 +166,14 @@ def corrections_first(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry.kind != "correction")
 
 
-def _new_and_old(entries: list[Entry]) -> list[Entry]:
-    """In turn the newest, which the committed block may have had no room for, and the longest standing."""
-    pairs = zip(_surest_first(newest_first(entries)), oldest_first(entries), strict=True)
-    return [entry for pair in pairs for entry in pair]
+def on_files(snapshot: Snapshot, among: Sequence[Entry], files: Sequence[str]) -> list[Entry]:
+    return sorted(about(among, files), key=partial(tier, snapshot))
 
 
-def _surest_first(entries: list[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: -entry.confidence)
+def tier(snapshot: Snapshot, entry: Entry) -> int:
+    """Corrections come first, and what has misled in this clone comes last."""
+    return 2 if snapshot.favour.get(entry.key, 1) < 1 else entry.kind != "correction"
+
+
+def _in_turn(lists: Sequence[list[Entry]]) -> Iterable[Entry]:
+    return filter(None, chain.from_iterable(zip_longest(*lists)))

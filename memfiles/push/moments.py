@@ -3,17 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from memfiles.guards.guard import Guard
+from memfiles.push import limits
 from memfiles.push.budget import Block, Section
 from memfiles.push.live import Occasion, judged_block
-from memfiles.push.templates import with_fallback
+from memfiles.push.templates import Templates, with_fallback
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 
-BUDGET = 300
-# When there are more notes than fit in full, those after the first give little more than their titles.
-_FULL_LINES = 3
-_BRIEF = 30
-_MOST_FILES = 3
+FRAME = "push.md.j2"
 _MOST_REASONS = 3
 
 
@@ -26,26 +23,27 @@ def notes(
     warn: Callable[[str], None],
 ) -> Block:
     """`entries` come best first."""
-    from memfiles.safety import gate
-
     fresh = [entry for entry in entries if snapshot.id(entry) not in occasion.told]
-    names = [
-        gate.defuse(file.replace("`", "").replace("\n", " ")) for file in files[:_MOST_FILES] if not gate.scan(file)
-    ]
+    names = _gated(files[: limits.MOST_FILES]) if files else []
     return judged_block(
         snapshot,
         occasion,
         lambda usable: [Section("notes", [entry for entry in fresh if usable(entry)], 1)],
-        lambda templates, lines, omitted: templates.block(
-            "push.md.j2", lines, kind=moment, files=names, omitted=omitted
-        ),
-        budget=BUDGET,
+        lambda templates, lines, omitted: frame(templates, moment, names, lines, omitted),
+        budget=limits.BUDGET,
         among=fresh,
         warn=warn,
-        room=lambda entry: (
-            _BRIEF if len(fresh) > _FULL_LINES and entry != fresh[0] and entry.kind != "correction" else None
-        ),
+        room=lambda entry: brief_room(entry) if len(fresh) > limits.FULL_LINES and entry != fresh[0] else None,
     )
+
+
+def frame(templates: Templates, moment: str, files: list[str], lines: dict[str, list[str]], omitted: object) -> str:
+    return templates.block(FRAME, lines, kind=moment, files=files, omitted=omitted)
+
+
+def brief_room(entry: Entry) -> int | None:
+    """A correction is never cut short of its reason."""
+    return None if entry.kind == "correction" else limits.BRIEF
 
 
 def refusal(snapshot: Snapshot, kind: str, guards: Sequence[Guard]) -> str:
@@ -57,3 +55,9 @@ def refusal(snapshot: Snapshot, kind: str, guards: Sequence[Guard]) -> str:
 
 def suggestion(snapshot: Snapshot) -> str:
     return with_fallback(snapshot, lambda templates: templates.block("suggestion.md.j2", {}))
+
+
+def _gated(files: Sequence[str]) -> list[str]:
+    from memfiles.safety import gate
+
+    return [gate.defuse(file.replace("`", "").replace("\n", " ")) for file in files if not gate.scan(file)]

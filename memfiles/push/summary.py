@@ -7,6 +7,7 @@ from memfiles.notes.markdown import sections
 from memfiles.notes.note import Note
 from memfiles.notes.prose import closed, introduces, sentences, statements
 from memfiles.push.tokens import estimate
+from memfiles.repo.regex import lazy
 
 PARTS = ("title", "text", "fix", "tried", "why", "when")
 
@@ -27,7 +28,7 @@ _HEADINGS = {
 # Sections that tell an agent nothing to do.
 _ASIDES = ("trigger", "record", "evidence", "source", "sources", "references", "links", "see also", "history", "status")
 # The gate has disarmed its opening.
-_COMMENT = re.compile(r"&lt;!--[^<>]{0,2000}?-->")
+_COMMENT = lazy(r"&lt;!--[^<>]{0,2000}?-->")
 
 
 def summarize(note: Note, room: int | None = None) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import zlib
 from collections.abc import Callable
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -42,7 +43,10 @@ class Templates:
     def version(self, name: str) -> str:
         """Changes whenever the template's result could."""
         if name not in self._versions:
-            self._versions[name] = _digest([self._source(name), self._allow])
+            source = [self._source(name), self._allow]
+            # A checksum will do for our own, and spares loading OpenSSL.
+            shipped_only = name not in self._overrides and not self._allow
+            self._versions[name] = f"{name} {zlib.crc32(shipped(name).encode())}" if shipped_only else _digest(source)
         return self._versions[name]
 
     def render(self, name: str, variables: dict[str, Any]) -> str:
@@ -60,7 +64,8 @@ class Templates:
         return text + "\n" if text else ""
 
     def _cached(self, name: str, variables: dict[str, Any], render: Callable[[str, dict[str, Any]], str]) -> str:
-        return self._cache.result(f"text {self.version(name)} {_digest(variables)}", lambda: render(name, variables))
+        given = _digest(variables) if name in self._overrides else json.dumps(variables)
+        return self._cache.result(f"text {self.version(name)} {given}", lambda: render(name, variables))
 
     def _render_override(self, name: str, variables: dict[str, Any]) -> str:
         from memfiles.safety import gate

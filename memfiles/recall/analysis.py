@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from memfiles.recall import engine
+from memfiles.repo.regex import lazy
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # A run of CJK, or a word with whatever joins it into an identifier, a file name or a path.
 _TOKEN = r"([{cjk}]+)|[^\W{cjk}]+(?:(?:[-./'’]|::)[^\W{cjk}]+)*(?:\+\+|#(?!\w))?"
-_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+_PART = lazy(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 
 _STOP_TEXT = """a about after all also am an and are as at be because been before being but by can could did
 do does doing for from had has have having he her here him his how i i'm if in into is it it's its just let let's

@@ -1,10 +1,10 @@
 """The texts that are embedded: pieces of a note or of a query that a small model can read whole."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
 from memfiles.notes.note import Note
+from memfiles.repo.regex import lazy
 
 # In rough tokens. Small sentence models are trained on up to 256, and refuse or cut off what is over 512.
 SIZE = 240
@@ -13,9 +13,9 @@ _OVERLAP = 30
 # The most of the title that heads each later chunk.
 _HEADING = 40
 
-_TOKEN = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\d{1,2}|\S")
+_TOKEN = lazy(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\d{1,2}|\S")
 # Bounded, for scripts that have no spaces.
-_WORD = re.compile(r"\S{1,24}\s?")
+_WORD = lazy(r"\S{1,24}\s?")
 _MOST_QUERY_CHARACTERS = 10 * SIZE
 
 

@@ -3,9 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from memfiles.recall import passages, weights
+from memfiles.recall.neighbours import Neighbours
 from memfiles.recall.search import MAX_QUERY, Context, Match, Ranking, read_text
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
@@ -17,16 +17,17 @@ def clear_matches(
     """The notes that clearly match a prompt or an error, best first. Less will do for a goal that was `asked` about."""
     if len(text) > MAX_QUERY:
         text = f"{text[: MAX_QUERY // 2]}\n{text[-MAX_QUERY // 2 + 1 :]}"
-    corrections = [entry for entry in among if entry.kind == "correction"]
+    errors = passages.errors(text)
+    corrections = [entry for entry in among if entry.kind == "correction"] if errors else []
     queries = dict.fromkeys(passages.requests(text), among)
-    queries |= {line: corrections for line in passages.errors(text) if line not in queries}
+    queries |= {line: corrections for line in errors if line not in queries}
     queries = {query: entries for query, entries in queries.items() if entries}
     if not queries:
         return []
-    index = read_text(snapshot, list(queries), context)
+    index, neighbours = read_text(snapshot, list(queries), context), Neighbours(snapshot)
     found: list[tuple[float, list[Match]]] = []
     for query, entries in queries.items():
-        ranking = Ranking(snapshot, query, index, context)
+        ranking = Ranking(snapshot, query, index, neighbours, context)
         matches = ranking.best(entries, weights.PUSHED_NOTES)
         judged = matches[: weights.JUDGED_NOTES]
         evidence = {match: _evidence(snapshot, ranking, match.entry, asked) for match in judged}
@@ -34,7 +35,7 @@ def clear_matches(
             kept = [match for match in matches if evidence.get(match, 0) >= 1 or _follows(ranking, match, matches[0])]
             found.append((strongest, kept))
         # Only the first, which is the whole request, is worth a model's time.
-        context = replace(context, similar=lambda _: None)
+        context = context._replace(similar=lambda _: None)
     lists = [matches for _, matches in sorted(found, key=lambda item: -item[0])]
     in_turn = [matches[place] for place in range(weights.PUSHED_NOTES) for matches in lists if place < len(matches)]
     first = {match.entry: match for match in reversed(in_turn)}

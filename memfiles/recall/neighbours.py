@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
+from operator import attrgetter
 
 from memfiles.notes.dates import stamp
 from memfiles.recall import weights
@@ -13,6 +14,8 @@ from memfiles.store.snapshot import Snapshot
 
 # A share of another note's score, and that note.
 Gift = tuple[float, Entry]
+
+_created = attrgetter("created")
 
 
 class Neighbours:
@@ -59,23 +62,19 @@ class Neighbours:
     @cached_property
     def _backlinks(self) -> dict[str, list[tuple[Entry, str]]]:
         found = defaultdict(list)
-        for entry in self._snapshot.entries:
-            for name in _targets(entry) if entry.link_lines or entry.superseded_by else ():
+        for entry in [entry for entry in self._snapshot.entries if entry.link_lines or entry.superseded_by]:
+            for name in _targets(entry):
                 found[name.rpartition("/")[2]].append((entry, name))
         return found
 
     @cached_property
     def _dated(self) -> list[Entry]:
-        return sorted((entry for entry in self._snapshot.entries if entry.created), key=_created)
+        return sorted(self._snapshot.entries, key=_created)
 
 
 def _targets(entry: Entry) -> Iterator[str]:
     yield from entry.link_lines.split("\n") if entry.link_lines else ()
     yield from [entry.superseded_by] if entry.superseded_by else ()
-
-
-def _created(entry: Entry) -> str:
-    return entry.created or ""
 
 
 def _offer(gifts: dict[str, Gift], entries: Sequence[Entry], gift: float, giver: Entry) -> None:

@@ -7,6 +7,7 @@ import re
 
 from memfiles.notes.markdown import fenced
 from memfiles.notes.prose import sentences
+from memfiles.repo.regex import lazy
 
 _SHORT_WORDS = 40
 _ONE_SENTENCE_WORDS = 14
@@ -15,10 +16,10 @@ _MOST_ERRORS = 3
 _LINE_CHARACTERS = 1000
 
 # A time of day, a log level, a stack frame, a shell prompt, or an indent.
-_LOG = re.compile(
+_LOG = lazy(
     r"\d\d:\d\d:\d\d|^\W*(?:TRACE|DEBUG|INFO|WARN\w*|ERROR|FAIL\w*|PASS\w*|Traceback)\b|^(?:\s{2}|\t|[$>] )|:\d+:\d"
 )
-_ERROR = re.compile(r"error|exception|fail|fatal|panic|denied|refused|cannot|not found", re.IGNORECASE)
+_ERROR = lazy(r"error|exception|fail|fatal|panic|denied|refused|cannot|not found", re.IGNORECASE)
 
 
 def requests(text: str) -> list[str]:

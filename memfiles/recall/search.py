@@ -1,15 +1,16 @@
 """The one retrieval plan, behind `search`, `prewarm --goal` and the hooks.
 
 Words, meaning and named files say how well a note answers by itself. The best notes then pass a share to their
-neighbours, and the sum is scaled by what else is known: tags and dates that were named, the files in hand, and
-confidence.
+neighbours, and the sum is scaled by what else is known: tags and dates that were named, the files in hand, confidence
+and feedback.
 """
 
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from memfiles.errors import MemfilesError
@@ -27,8 +28,7 @@ from memfiles.store.snapshot import Snapshot
 MAX_QUERY = 10_000
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """What a search has beside its query. `similar` gives the cosine of a text with each note, by key.
 
     A caller that can't wait for the index to be built gives `index_later`.
@@ -36,7 +36,7 @@ class Context:
 
     now: datetime
     similar: Callable[[str], Mapping[str, float] | None] = lambda _: None
-    recent_files: Sequence[str] = field(default_factory=tuple)
+    recent_files: Sequence[str] = ()
     progress: Progress | None = None
     index_later: Callable[[], None] | None = None
 
@@ -57,7 +57,8 @@ def rank(snapshot: Snapshot, query: str, among: Sequence[Entry], limit: int, con
         raise MemfilesError(f"the query is over {MAX_QUERY:,} characters; shorten it", code="too_large")
     if not among or not words_of(query):
         return []
-    return Ranking(snapshot, query, read_text(snapshot, [query], context), context).best(among, limit)
+    text = read_text(snapshot, [query], context)
+    return Ranking(snapshot, query, text, Neighbours(snapshot), context).best(among, limit)
 
 
 def read_text(snapshot: Snapshot, queries: Sequence[str], context: Context) -> Text:
@@ -66,7 +67,8 @@ def read_text(snapshot: Snapshot, queries: Sequence[str], context: Context) -> T
 
 
 class Ranking:
-    def __init__(self, snapshot: Snapshot, query: str, text: Text, context: Context) -> None:
+    def __init__(self, snapshot: Snapshot, query: str, text: Text, neighbours: Neighbours, context: Context) -> None:
+        self._neighbours = neighbours
         self._snapshot, self._context, self.text = snapshot, context, text
         self.words = words_of(query)
         self.terms = all_terms(self.words.values())
@@ -84,19 +86,22 @@ class Ranking:
 
     def best(self, among: Sequence[Entry], limit: int) -> list[Match]:
         own = self._own_scores()
-        by_key = {entry.key: entry for entry in self._snapshot.entries}
-        seeds = {by_key[key]: own[key] for key in heapq.nlargest(weights.SEEDS, own, key=lambda key: (own[key], key))}
-        neighbours = Neighbours(self._snapshot)
-        linked, together = neighbours.by_links(seeds), neighbours.by_time(seeds)
+        by_key = self._snapshot.by_key
+        # The key settles ties, so that the order of the index never shows.
+        by_score = sorted(sorted(own, reverse=True), key=own.__getitem__, reverse=True)
+        seeds = {by_key[key]: own[key] for key in by_score[: weights.SEEDS]}
+        linked, together = self._neighbours.by_links(seeds), self._neighbours.by_time(seeds)
+        allowed = set(map(attrgetter("key"), among))
+        # Being written at the same time lifts a note that matches. By itself it is no reason to show one.
+        keys = {*linked, *(own.keys() & together.keys()), *(key for key in self._snapshot.favour if key in own)}
+        keys.update(islice(filter(allowed.__contains__, by_score), weights.WEIGHED + 3 * limit))
+        keys.update(entry.key for entry in (among if self._periods else ()) if self._dates(entry))
         scores = {}
-        for entry in among:
-            key = entry.key
-            # Being written at the same time lifts a note that matches. By itself it is no reason to show one.
-            if key in own or key in linked or (self._periods and self._dates(entry)):
-                gifts = sum(found[key][0] for found in (linked, together) if key in found)
-                scores[entry] = round((own.get(key, weights.DATE_ALONE) + gifts) * self._standing(entry), 4)
+        for key in keys & allowed:
+            gifts = sum(found[key][0] for found in (linked, together) if key in found)
+            scores[by_key[key]] = round((own.get(key, weights.DATE_ALONE) + gifts) * self._standing(by_key[key]), 4)
         ordered = heapq.nlargest(
-            2 * limit + 10, scores, key=lambda entry: (scores[entry], entry.created or "", entry.file)
+            2 * limit + 10, scores, key=lambda entry: (scores[entry], not entry.in_pack, entry.created, entry.file)
         )
         found = []
         for entry, score in self._twins_last(ordered, scores)[:limit]:
@@ -126,6 +131,7 @@ class Ranking:
         standing *= weights.NAMED_TAG if entry.tag_lines and self._named_tags(entry) else 1
         standing *= weights.NAMED_DATE if self._periods and self._dates(entry) else 1
         standing *= weights.IN_HAND if entry.key in self._in_hand else 1
+        standing *= self._snapshot.favour.get(entry.key, 1) * (weights.PACK if entry.in_pack else 1)
         return standing * (weights.SKILL if entry.kind == "skill" else 1)
 
     def _named_tags(self, entry: Entry) -> list[str]:
@@ -156,6 +162,8 @@ class Ranking:
         reasons += [f"is about {path}" for path in self.named.get(entry.key, ())]
         reasons += ["is about a file in hand"] * (entry.key in self._in_hand)
         reasons += [f"is tagged {tag}" for tag in self._named_tags(entry)]
+        if (favour := self._snapshot.favour.get(entry.key, 1)) != 1:
+            reasons.append(f"has {'helped' if favour > 1 else 'misled'} in this clone")
         return reasons + [f"dates from {words}" for words in self._dates(entry)]
 
 

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
-from memfiles.recall import engine, weights
+from memfiles.recall import weights
 from memfiles.recall.analysis import terms, tokens
 from memfiles.recall.index import Postings
 
@@ -38,9 +38,10 @@ class Text:
 
     def scores(self, wanted: Iterable[str]) -> dict[str, float]:
         scores: dict[str, float] = defaultdict(float)
-        lengths, b, k1 = self._postings.lengths, weights.B, weights.K1
+        lengths, k1 = self._postings.lengths, weights.K1
+        fixed, per_length = k1 * (1 - weights.B), k1 * weights.B / self._average
         for term in sorted(wanted):
-            rarity = self.rarity(term)
+            most = self.rarity(term) * (k1 + 1)
             for key, weight in self._postings.weights.get(term, {}).items():
-                scores[key] += engine.bm25(rarity, weight, lengths[key], self._average, b, k1)
+                scores[key] += most * weight / (weight + fixed + per_length * lengths[key])
         return scores

@@ -22,12 +22,14 @@ TOGETHER = 0.45  # The share for notes that were written at the same time,
 TOGETHER_SECONDS = 120  # which is within this long,
 BULK = 40  # unless there are more than a task would leave.
 
+WEIGHED = 300  # The factors below are applied to this many of the best notes. They can't lift one from further down.
 NAMED_TAG = 1.3
 NAMED_DATE = 3.0
 DATE_LAG_DAYS = 3  # Things are written down some days after they happen.
 DATE_ALONE = 0.05  # A note from a named day is shown, last, even if no word matches.
 IN_HAND = 1.15  # The session's recent files break ties.
 SKILL = 1.1  # A skill sums up the corrections that it would otherwise tie with.
+PACK = 0.95  # What the repo says itself wins a tie, or a near one.
 DOUBT = 0.7  # What is left of a note with no confidence at all. Doubt breaks ties; it doesn't hide a note.
 
 TWIN = 0.5  # What is left of a note that repeats a better one,

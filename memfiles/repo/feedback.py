@@ -16,6 +16,7 @@ _FILE = f"{_FOLDER}/votes.jsonl"
 # The share of the way to 1, or to 0, that one vote moves a note. Being misled costs more than being helped saves.
 _HELPED = 0.15
 _MISLED = 0.25
+_LEAST_FAVOUR, _MOST_FAVOUR = 0.3, 1.4
 
 
 class Vote:
@@ -30,11 +31,27 @@ def record(repo: Repo, name: str, helped: bool, confidence: float, *, by: str = 
     files.append(os.path.join(state.private_dir_for_writing(repo), _FILE), f"\n{line}")
 
 
+def path(repo: Repo) -> str:
+    return os.path.join(state.private_dir(repo), _FILE)
+
+
+def fired(repo: Repo, notes: dict[str, float]) -> None:
+    """A guard that stops a mistake counts for its note, once a day, however often the mistake is tried.
+
+    `notes` has the confidence of each, by id.
+    """
+    today, cast = utc_now()[:10], votes(repo)
+    for name, confidence in notes.items():
+        counted = any(vote.by == "guard" and vote.time.startswith(today) for vote in cast.get(name, ()))
+        if not counted and state.writable(state.private_dir(repo)):
+            record(repo, name, True, confidence, by="guard")
+
+
 def votes(repo: Repo) -> dict[str, list[Vote]]:
     """By note id, oldest first."""
-    paths = [os.path.join(state.private_dir(repo), _FILE), *map(repo.path, state.waiting_files(repo, _FOLDER))]
+    logs = [path(repo), *map(repo.path, state.waiting_files(repo, _FOLDER))]
     found: dict[str, list[Vote]] = {}
-    for line in b"\n".join(files.read(path) or b"" for path in paths).splitlines():
+    for line in b"\n".join(files.read(log) or b"" for log in logs).splitlines():
         try:
             name, helped, confidence, time, by = json.loads(line)
             found.setdefault(name, []).append(Vote(name, bool(helped), float(confidence), str(time), str(by)))
@@ -47,6 +64,14 @@ def pending(cast: list[Vote], confidence: float) -> list[Vote]:
     """The votes that a note's confidence doesn't reflect yet."""
     folded = max((at for at, vote in enumerate(cast) if vote.confidence != confidence), default=-1)
     return cast[folded + 1 :]
+
+
+def favour(cast: list[Vote], confidence: float) -> float:
+    """What the pending votes multiply a note's standing by. It is bounded, so that words still decide."""
+    factor = 1.0
+    for vote in pending(cast, confidence):
+        factor = min(max(factor * (1 + _HELPED if vote.helped else 1 - _MISLED), _LEAST_FAVOUR), _MOST_FAVOUR)
+    return factor
 
 
 def folded(cast: list[Vote], confidence: float) -> float:

@@ -6,6 +6,10 @@ from memfiles.errors import MemfilesError
 from memfiles.repo import files
 from memfiles.repo.location import Repo
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 # Git sets these for a hook, and they would send a command to that hook's repository and not to ours.
 _LOCAL_VARIABLES = (
     "GIT_DIR",
@@ -14,6 +18,11 @@ _LOCAL_VARIABLES = (
     "GIT_INDEX_FILE",
     "GIT_PREFIX",
     "GIT_OBJECT_DIRECTORY",
+)
+# What work is reviewed into, likeliest first.
+DEFAULT_BRANCHES = (
+    *("refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master"),
+    *("refs/heads/main", "refs/heads/master"),
 )
 
 
@@ -51,6 +60,25 @@ def run(
         cause = next((line for line in said if not line.startswith("warning:")), f"exit code {done.returncode}")
         raise GitError(f"git {args[0]} failed: {cause}")
     return done.stdout
+
+
+def start(repo: Repo, *args: str) -> "Callable[[], bytes]":
+    """Let git run beside us. The function waits for its output, which is empty if it failed."""
+    import subprocess
+
+    quiet = subprocess.DEVNULL
+    try:
+        running = subprocess.Popen(
+            ["git", *args], cwd=repo.root, env=environment(repo), stdin=quiet, stdout=subprocess.PIPE, stderr=quiet
+        )
+    except FileNotFoundError:
+        return lambda: b""
+
+    def output() -> bytes:
+        said = running.communicate()[0]
+        return b"" if running.returncode else said
+
+    return output
 
 
 def line(repo: Repo, *args: str) -> str | None:

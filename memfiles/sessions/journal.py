@@ -16,12 +16,15 @@ from memfiles.repo.location import Repo
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from contextlib import ExitStack
     from typing import Any
 
     Record = dict[str, Any]
 
 # `doctor` fires the hooks with such an id.
 PROBE = "memfiles-doctor"
+# Marks a note that the host read in the committed block, which is not quite a push.
+LOADED = "loaded:"
 
 MAX_BYTES = 256 * 1024
 _TEXT_CHARACTERS = 1000
@@ -71,6 +74,21 @@ class Journal:
             return set((files.read(self._told(agent)) or b"").decode(errors="replace").split("\n")) - {""}
         except OSError:
             return set()
+
+    def known(self, agent: str = "") -> frozenset[str]:
+        """The same, with the notes that the host read for itself."""
+        return frozenset(mark.removeprefix(LOADED) for mark in self.told(agent))
+
+    def turn(self) -> ExitStack:
+        """Tools run side by side, and so do their hooks. They push in turn, so that none repeats another."""
+        from contextlib import ExitStack, suppress
+
+        from memfiles.repo.locks import BusyError, Lock
+
+        stack = ExitStack()
+        with suppress(OSError, BusyError):
+            stack.enter_context(Lock(f"{self.base}.lock", wait=3))
+        return stack
 
     def tell(self, marks: Iterable[str], agent: str = "") -> None:
         try:  # noqa: SIM105 - contextlib is too slow an import for a hook

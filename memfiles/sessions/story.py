@@ -1,20 +1,20 @@
 """What a session's records add up to."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from memfiles.notes.prose import one_line
+from memfiles.repo.regex import lazy
 from memfiles.safety import gate
 
 # A prompt with fewer words, such as "hi" or "go on", states no goal. Scripts without spaces count by length.
 _GOAL_WORDS = 3
 _GOAL_CHARACTERS = 12
-_GREETING = re.compile(r"(?i)\W*(?:hi|hello|hey|thanks|good \w+)\b(?:\W+\w+){0,4}\W*")
+_GREETING = lazy(r"(?i)\W*(?:hi|hello|hey|thanks|good \w+)\b(?:\W+\w+){0,4}\W*")
 # These exit with an error to say "no".
-_QUESTION = re.compile(r"(?:git )?(?:e?grep|rg|ls|cat|find|test|diff|cmp|which|command|\[)\s")
-_CHECK = re.compile(r"test|build|lint|check|tsc|mypy")
+_QUESTION = lazy(r"(?:git )?(?:e?grep|rg|ls|cat|find|test|diff|cmp|which|command|\[)\s")
+_CHECK = lazy(r"test|build|lint|check|tsc|mypy")
 
 
 @dataclass(frozen=True)

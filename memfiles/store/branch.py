@@ -1,18 +1,15 @@
 """What this branch has changed, compared with the default branch."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Callable
+from typing import NamedTuple
 
 from memfiles.repo import git
 from memfiles.repo.location import STORE, Repo
-
-_DEFAULTS = (
-    *("refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master"),
-    *("refs/heads/main", "refs/heads/master"),
-)
+from memfiles.store.store import Store
 
 
-@dataclass(frozen=True)
-class Branch:
+class Branch(NamedTuple):
     """`changed` has the code files, uncommitted ones first. `unreviewed` has the files of the store."""
 
     name: str | None = None
@@ -20,28 +17,57 @@ class Branch:
     unreviewed: frozenset[str] = frozenset()
 
 
-def read_branch(repo: Repo) -> Branch:
-    """Says what it can: a shallow clone, or one that git refuses, only means less to go on."""
-    uncommitted = [row[3:] for row in _ask(repo, "status", "-z", "--porcelain", "--no-renames", "-uall")]
-    default = default_branch(repo)
-    names = ("diff", "-z", "--name-only", "--no-renames")
-    committed = _ask(repo, *names, f"{default}...HEAD", "--") if default else []
-    differing = [*uncommitted, *_ask(repo, *names, default, "HEAD", "--", STORE)] if default else []
-    return Branch(
-        git.branch(repo),
-        tuple(file for file in dict.fromkeys(uncommitted + committed) if not file.startswith(f"{STORE}/")),
-        frozenset(differing),
-    )
+def read_branch(store: Store, *, code: bool = True) -> Branch:
+    """Without `code`, only the store is looked at, which in a large repo is far quicker."""
+    return ask_branch(store, code=code)()
+
+
+def ask_branch(store: Store, *, code: bool = True) -> Callable[[], Branch]:
+    """Start git, so that it works while we do. A shallow clone, or one that git refuses, only means less to go on."""
+    repo = store.repo
+    status = git.start(repo, "status", "-z", "--porcelain", "--no-renames", "-uall", "--", *([] if code else [STORE]))
+    head = git.start(repo, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+    defaults = git.start(repo, *_DEFAULTS)
+
+    def answer() -> Branch:
+        uncommitted = [row[3:] for row in os.fsdecode(status()).split("\0") if row]
+        commit, name = [*os.fsdecode(head()).split(), "", ""][:2]
+        default = _default(defaults())[1]
+        committed, differing = _committed(store, default, commit) if default and commit else ([], [])
+        return Branch(
+            (name.removeprefix("refs/heads/") if name != "HEAD" else None) if commit else git.branch(repo),
+            tuple(file for file in dict.fromkeys(uncommitted + committed) if not file.startswith(f"{STORE}/")),
+            frozenset([*uncommitted, *differing] if default else ()),
+        )
+
+    return answer
 
 
 def default_branch(repo: Repo) -> str | None:
     """The ref that work is reviewed into. The local branch that is checked out can't stand for it."""
-    listing = git.line(repo, "for-each-ref", "--format=%(refname)%(HEAD)", *_DEFAULTS) or ""
-    return next((ref for ref in _DEFAULTS if ref in listing.split()), None)
+    return _default(git.start(repo, *_DEFAULTS)())[0] or None
 
 
-def _ask(repo: Repo, *args: str) -> list[str]:
-    try:
-        return git.fields(repo, *args)
-    except git.GitError:
-        return []
+_DEFAULTS = ("for-each-ref", "--format=%(refname)%(HEAD)\t%(objectname)", *git.DEFAULT_BRANCHES)
+
+
+def _default(listing: bytes) -> tuple[str, str]:
+    """Its name and its commit."""
+    commits = {name.strip(): commit for name, commit in (row.split("\t") for row in os.fsdecode(listing).splitlines())}
+    return next(((ref, commits[ref]) for ref in git.DEFAULT_BRANCHES if ref in commits), ("", ""))
+
+
+def _committed(store: Store, default: str, head: str) -> tuple[list[str], list[str]]:
+    """The files that the branch changed, and those of the store that differ from the default branch's."""
+    if default == head:
+        return [], []
+    changed, differing = store.cache.result(
+        f"branch {default} {head}",
+        lambda: (_names(store.repo, f"{default}...{head}", "--"), _names(store.repo, default, head, "--", STORE)),
+    )
+    return changed, differing
+
+
+def _names(repo: Repo, *span: str) -> list[str]:
+    listing = git.start(repo, "diff", "-z", "--name-only", "--no-renames", *span)()
+    return [name for name in os.fsdecode(listing).split("\0") if name]

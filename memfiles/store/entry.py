@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     origin: str
     name: str
     kind: str
-    created: str | None = None
+    created: str = ""
     valid_from: str | None = None
     valid_until: str | None = None
     superseded_by: str | None = None

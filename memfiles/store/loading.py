@@ -28,7 +28,7 @@ def load_notes(
     if len(sources) > _BATCH // 4:
         sources = sorted(sources, key=lambda source: _URGENT_KINDS.get(kind_of(source.place), 2))
     for start in range(0, len(sources), _BATCH):
-        if pace.out_of_time():
+        if pace.out_of_time(start):
             break
         texts = {
             key_of(source.file, data if isinstance(data, str) else blob_of(data)): (source, data)

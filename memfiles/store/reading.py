@@ -32,7 +32,7 @@ def read_note(key: str, file: str, place: str, origin: str, data: bytes | str) -
     safe["guard"] = content.guard
     safe["paths"] = [path if path.isprintable() else gate.defuse(path) for path in content.paths]
     entry = entry._replace(
-        created=content.created,
+        created=content.created or "",
         valid_from=content.valid_from,
         valid_until=content.valid_until,
         superseded_by=safe["superseded_by"],

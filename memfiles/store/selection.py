@@ -1,15 +1,15 @@
 """Choosing notes by what they are and what they are about."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from operator import attrgetter
+from typing import NamedTuple
 
 from memfiles.repo import patterns
-from memfiles.store.entry import LOCAL, Entry
+from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 
 
-@dataclass(frozen=True)
-class Filters:
+class Filters(NamedTuple):
     """A note must have one of the kinds, all of the tags, and be about one of the paths."""
 
     kinds: Sequence[str] = ()
@@ -35,24 +35,38 @@ def select(snapshot: Snapshot, filters: Filters) -> list[Entry]:
 
 def about(entries: Iterable[Entry], paths: Sequence[str]) -> list[Entry]:
     """The notes whose `paths` cover one of these, or lie in one that is a folder. Most specific first."""
-    scoped = [entry for entry in entries if entry.path_lines]
+    entries = list(entries)
+    # Many notes have the same paths, and most patterns can be ruled out by a look at their start.
+    listed = set(map(attrgetter("path_lines"), entries)) - {""}
+    above = {"/".join(path.split("/")[:count]) for path in paths for count in range(1, path.count("/") + 2)}
+    below = tuple("" if path == "." else f"{path}/" for path in paths)
     fitting = {
         pattern: patterns.specificity(pattern)
-        for pattern in {pattern for entry in scoped for pattern in entry.paths}
-        if any(patterns.covers(pattern, path) or patterns.reaches_into(pattern, path) for path in paths)
+        for pattern in (set("\n".join(listed).split("\n")) if listed else ())
+        if pattern in above
+        or pattern.startswith(below)
+        or (("*" in pattern or "{" in pattern) and _fits(pattern, paths))
     }
-    found = newest_first(entry for entry in scoped if not fitting.keys().isdisjoint(entry.paths))
+    closest = {
+        lines: max(fitting[pattern] for pattern in lines.split("\n") if pattern in fitting)
+        for lines in (listed if fitting else ())
+        if not fitting.keys().isdisjoint(lines.split("\n"))
+    }
+    found = by_closeness([entry for entry in entries if entry.path_lines in closest]) if closest else []
+    return sorted(found, key=lambda entry: closest[entry.path_lines], reverse=True)
+
+
+def by_closeness(entries: Iterable[Entry]) -> list[Entry]:
+    """The order of notes whose patterns are as specific as each other."""
     return sorted(
-        found,
-        key=lambda entry: (
-            max(fitting[pattern] for pattern in entry.paths if pattern in fitting),
-            entry.kind == "correction",
-            entry.origin in LOCAL,
-            -len(entry.paths),
-        ),
-        reverse=True,
+        newest_first(entries),
+        key=lambda entry: (entry.kind != "correction", entry.in_pack, entry.path_lines.count("\n")),
     )
 
 
 def newest_first(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: entry.created or "", reverse=True)
+    return sorted(entries, key=attrgetter("created"), reverse=True)
+
+
+def _fits(pattern: str, paths: Sequence[str]) -> bool:
+    return any(patterns.covers(pattern, path) or patterns.reaches_into(pattern, path) for path in paths)

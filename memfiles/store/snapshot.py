@@ -1,9 +1,8 @@
 """All the notes at one moment, whatever they were read from."""
 
 import json
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
@@ -11,10 +10,12 @@ from typing import Any
 from memfiles.errors import MemfilesError, NotFoundError
 from memfiles.notes.config import CONFIG_FILE, Config, Pin
 from memfiles.notes.note import Note
+from memfiles.repo.feedback import Vote, favour
+from memfiles.repo.regex import lazy
 from memfiles.store.cache import Cache
-from memfiles.store.entry import LOCAL, Entry, Trouble
+from memfiles.store.entry import Entry, Trouble
 
-_RANDOM_ENDING = re.compile(r"-((?![a-z]{5}|\d{5})[a-z\d]{5})$")
+_RANDOM_ENDING = lazy(r"-((?![a-z]{5}|\d{5})[a-z\d]{5})$")
 _MOST_CANDIDATES = 8
 
 
@@ -37,7 +38,10 @@ class Snapshot:
         valid_at: bool = False,
         pins: Sequence[Pin] = (),
         missing: Sequence[Pin] = (),
+        votes: Mapping[str, list[Vote]] | None = None,
     ) -> None:
+        self._counted: dict[str, Counter[str]] = {}
+        self.votes = votes or {}
         self.pins = pins
         self.missing = missing
         self.all = sorted(found, key=attrgetter("file"))
@@ -48,7 +52,9 @@ class Snapshot:
         self.now = now
         self.valid_at = valid_at
         self.troubles: dict[Entry, list[Trouble]] = {
-            entry: troubles for entry in self.all if entry.trouble_json and (troubles := self._unexcused(entry))
+            entry: troubles
+            for entry in filter(attrgetter("trouble_json"), self.all)
+            if (troubles := self._unexcused(entry))
         }
         self.entries = self.all
         if self.troubles:
@@ -68,6 +74,16 @@ class Snapshot:
     def knowledge(self) -> list[Entry]:
         """The active notes that a task or a file can call for. A session's note only tells what was done."""
         return [entry for entry in self.active if entry.kind != "session"]
+
+    @cached_property
+    def by_key(self) -> dict[str, Entry]:
+        return dict(zip(map(attrgetter("key"), self.entries), self.entries, strict=True))
+
+    @cached_property
+    def favour(self) -> dict[str, float]:
+        """By key, what this clone's feedback multiplies a note's standing by."""
+        voted = ((entry, cast) for name, cast in self.votes.items() if (entry := self.named(name)))
+        return {entry.key: favour(cast, entry.confidence) for entry, cast in voted}
 
     @property
     def warnings(self) -> list[str]:
@@ -95,23 +111,26 @@ class Snapshot:
 
     def id(self, entry: Entry) -> str:
         """A private note never changes the id of a shared one, which the committed block shows."""
-        if self._names[entry.name] == 1:
+        if entry.name not in self._namesakes:
             return entry.name
         if entry.origin != "repo":
             return f"{entry.origin}{':' if entry.in_pack else '/'}{entry.place[:-3]}"
-        return entry.name if self._shared_names[entry.name] == 1 else entry.place[:-3]
+        shared = sum(other.origin == "repo" for other in self._namesakes[entry.name])
+        return entry.name if shared == 1 else entry.place[:-3]
 
     def short_id(self, entry: Entry) -> str:
         """The five random characters, where no other shared note ends with them."""
         ending = random_ending(entry.name)
-        if entry.in_pack:
-            short = f"{entry.origin}:{ending}"
-            return short if ending and self._pack_endings[short] == 1 else self.id(entry)
-        alone = ending and self._shared_endings[ending] == (entry.origin == "repo")
-        return ending if ending and alone else self.id(entry)
+        origin = entry.origin if entry.in_pack else "repo"
+        alone = ending and self._endings(origin)[ending] == (entry.origin == origin)
+        return f"{f'{origin}:' * entry.in_pack}{ending}" if alone else self.id(entry)
 
     def named(self, reference: str) -> Entry | None:
         """The note that a stored reference names: by its whole id, or by its path."""
+        if reference in self._by_name and reference not in self._namesakes:
+            return self._by_name[reference]
+        if "/" not in reference and not reference.endswith(".md") and reference not in self._namesakes:
+            return None
         return self._by_id.get(reference) or self._by_path.get(reference.removesuffix(".md"))
 
     def find(self, reference: str) -> Entry:
@@ -189,21 +208,22 @@ class Snapshot:
             if (target := self.named(name)) and target.in_pack
         }
 
-    @cached_property
-    def _pack_endings(self) -> Counter[str]:
-        return Counter(f"{entry.origin}:{entry.name[-5:]}" for entry in self.all if entry.origin not in LOCAL)
+    def _endings(self, origin: str) -> Counter[str]:
+        if origin not in self._counted:
+            self._counted[origin] = Counter([entry.name[-5:] for entry in self.all if entry.origin == origin])
+        return self._counted[origin]
 
     @cached_property
-    def _names(self) -> Counter[str]:
-        return Counter(entry.name for entry in self.all)
+    def _by_name(self) -> dict[str, Entry]:
+        return dict(zip(map(attrgetter("name"), self.all), self.all, strict=True))
 
     @cached_property
-    def _shared_names(self) -> Counter[str]:
-        return Counter(entry.name for entry in self.all if entry.origin == "repo")
-
-    @cached_property
-    def _shared_endings(self) -> Counter[str]:
-        return Counter(entry.name[-5:] for entry in self.all if entry.origin == "repo")
+    def _namesakes(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in self.all if len(self._by_name) < len(self.all) else ():
+            if (last := self._by_name[entry.name]) is not entry:
+                found.setdefault(entry.name, [last]).append(entry)
+        return found
 
     @cached_property
     def _by_id(self) -> dict[str, Entry]:

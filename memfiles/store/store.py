@@ -9,7 +9,7 @@ from itertools import chain
 from memfiles.errors import InvalidFileError, NotFoundError
 from memfiles.notes.config import CONFIG_FILE, Config, Pin, read_config
 from memfiles.notes.dates import stamp
-from memfiles.repo import files, state
+from memfiles.repo import feedback, files, state
 from memfiles.repo.location import STORE, Repo
 from memfiles.store import trees, worktree
 from memfiles.store.cache import Cache
@@ -68,6 +68,7 @@ class Store:
             read=lambda entry: worktree.read(self.repo, entry.file),
             now=valid_at or self.now(),
             valid_at=bool(valid_at),
+            votes=feedback.votes(self.repo),
         )
         return self.joined(snapshot, self.pins(config)) if with_packs else snapshot
 
@@ -87,6 +88,7 @@ class Store:
             read=lambda entry: packs.read(named[entry.origin], entry.place) if entry.in_pack else local.read(entry),
             now=local.now,
             valid_at=local.valid_at,
+            votes=local.votes,
             pins=pins,
             missing=[pin for pin, entries in loaded.items() if entries is None],
         )

@@ -85,10 +85,24 @@ class _Call:
             return ""
         if failed:
             return self._speaker().on_failure() if known.has_corrections else ""
-        told = self._journal.told(event.agent) if read or changed else set()
+        told = self._journal.known(event.agent) if read or changed else frozenset()
         # A file gets one push. What doesn't fit it would only be less and less to the point.
         fresh = [file for file in (*read, *changed) if f"file:{file}" not in told and known.has_more(file, told)]
-        return self._speaker().on_files(fresh) if fresh else ""
+        return self._on_files(known, fresh) if fresh else ""
+
+    def _on_files(self, known: outline.Outline, files: list[str]) -> str:
+        from memfiles.hosts.agents import deck
+
+        journal, agent = self._journal, self._event.agent
+        with journal.turn():
+            text, ids = deck.push(self._repo, known, files, journal.known(agent)) or ("", None)
+            if ids is not None:
+                journal.tell([*ids, *(f"file:{file}" for file in files)], agent)
+        if ids is None:
+            return self._speaker().on_files(files)
+        if ids and known.recording and not self._event.session.startswith(PROBE):
+            journal.append("push", moment="file", ids=ids, why=", ".join(files))
+        return text if ids else ""
 
     def _end(self) -> None:
         if not self._journal.records():

@@ -7,6 +7,8 @@ from memfiles.hosts.agents.tools import read_tool
 
 INSTRUCTIONS = (("AGENTS.md",),)
 IMPORTS = False
+# Its rule files stand in for the pushes that it has no hook for.
+HAS_RULES = True
 
 # In lower case, since it may also use Claude Code's names.
 _MOMENTS = {

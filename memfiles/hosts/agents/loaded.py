@@ -31,5 +31,6 @@ def ids(repo: Repo, snapshot: Snapshot, instructions: Sequence[Sequence[str]], *
         if imports:
             named = (os.path.join(os.path.dirname(file), name) for name in re.findall(r"(?<!\S)@(\S+\.md)\b", text))
             pending += [name for name in named if name not in pending][: max(_MOST_FILES - len(pending), 0)]
-    candidates = [entry for entry in snapshot.active if not shown.isdisjoint((entry.name[-5:], snapshot.id(entry)))]
+    endings = {name[-5:] for name in shown}
+    candidates = [entry for entry in snapshot.active if entry.name[-5:] in endings or entry.name in shown]
     return frozenset(snapshot.id(entry) for entry in candidates if snapshot.short_id(entry) in shown)

@@ -2,9 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from memfiles.guards.guard import Guard
@@ -15,19 +13,22 @@ from memfiles.push import live, moments
 from memfiles.push.budget import Block
 from memfiles.push.tokens import estimate
 from memfiles.query import occasion_now, search_context
-from memfiles.repo import failures, git
+from memfiles.repo import failures, feedback, git, state
+from memfiles.repo.background import catch_up
 from memfiles.repo.location import Repo
-from memfiles.repo.locks import BusyError, Lock
 from memfiles.sessions import processes
-from memfiles.sessions.journal import PROBE, Journal
+from memfiles.sessions.journal import LOADED, PROBE, Journal
+from memfiles.store.branch import ask_branch
 from memfiles.store.entry import Entry
-from memfiles.store.selection import about
+from memfiles.store.pace import Pace
 from memfiles.store.store import Store
 
 _SUBAGENT_BUDGET = 300
 _MOST_SUGGESTIONS = 3
-# Marks a note that the host read in the committed block, which is not quite a push.
-_LOADED = "loaded:"
+# What an agent waits for notes that were never read, as in a fresh clone. The rest are read in the background.
+_READING_SECONDS = 0.5
+# A larger deck is made in the background.
+_DEALT_AT_ONCE = 50
 _RECENT_FILES = 10
 _ERROR_CHARACTERS = 2000
 
@@ -35,32 +36,42 @@ _ERROR_CHARACTERS = 2000
 class Speaker:
     def __init__(self, repo: Repo, event: Event, journal: Journal) -> None:
         self._repo, self._event, self._journal = repo, event, journal
-        self._store = Store(repo)
+        self._store = Store(repo, pace=Pace(_READING_SECONDS))
+        self._catching_up = False
+        # Only a start shows the notes on the files that the branch has changed.
+        self._branch = ask_branch(self._store) if event.moment in ("start", "resume") else None
         self._opened_ns = time.time_ns()
         self._snapshot = self._store.worktree()
+        if self._store.pace.cut_short:
+            self._catch_up()
 
     @cached_property
     def outline(self) -> outline.Outline:
-        return outline.make(self._repo, self._snapshot, self._opened_ns)
+        return outline.make(self._repo, self._snapshot, self._opened_ns, keep=not self._store.pace.cut_short)
 
     def converse(self, host: Any) -> str:
         """A start, a prompt, or the end of a compaction."""
         event = self._event
         if self._recording and event.moment != "compacted" and not event.agent:
             self._open_session()
-        if host.__name__.endswith(("cursor", "windsurf")):
+        if getattr(host, "HAS_RULES", False) and not self._store.pace.cut_short:
             from memfiles.wiring.agents.rules import refresh
 
             refresh(self._store, self._snapshot)
         if event.moment == "prompt":
             self._record("prompt", text=event.prompt)
             return self._on_prompt() + self._suggestion() if event.heard else ""
-        return self._on_start(host)
+        text = self._on_start(host)
+        if event.moment == "start" and not event.agent and not event.session.startswith(PROBE):
+            self._deal(at_once=False)
+        return text
 
     def on_files(self, files: list[str]) -> str:
-        entries = live.corrections_first(about(self._snapshot.knowledge, files))
+        entries = live.on_files(self._snapshot, self._snapshot.knowledge, files)
         text = self._push("file", ", ".join(files), lambda told: self._notes("file", entries, told, files))
-        self._journal.tell([f"file:{file}" for file in files], self._event.agent)
+        if not self._store.pace.cut_short:
+            self._journal.tell([f"file:{file}" for file in files], self._event.agent)
+            self._deal()
         return text
 
     def on_failure(self) -> str:
@@ -73,6 +84,8 @@ class Speaker:
         why = self._event.command or ", ".join(edit.path for edit in self._event.edits)
         ids = [guard.id for guard in guards]
         self._journal.tell(ids, self._event.agent)
+        if not self._event.session.startswith(PROBE):
+            feedback.fired(self._repo, {guard.id: guard.confidence for guard in guards})
         self._record("push", moment="guard", ids=ids, why=why)
         return moments.refusal(self._snapshot, kind, guards)
 
@@ -97,11 +110,11 @@ class Speaker:
                 "start",
                 f"a {'subagent' if event.agent else 'session'} started",
                 lambda told: live.live_block(
-                    snapshot, replace(self._occasion, told=told | committed, hooked=True), budget, self._warn
+                    snapshot, self._occasion._replace(told=told | committed, hooked=True), budget, self._warn
                 ),
             )
             text += drafts
-        self._journal.tell(["started", *(f"{_LOADED}{name}" for name in committed)], event.agent)
+        self._journal.tell(["started", *(f"{LOADED}{name}" for name in committed)], event.agent)
         return text
 
     def _on_prompt(self) -> str:
@@ -109,7 +122,7 @@ class Speaker:
             return ""
         # A host may load a file that the prompt names without telling us of a read.
         named = actions.files_named(self._repo, self._event)
-        on_files = live.corrections_first(about(self._snapshot.knowledge, named)) if named else []
+        on_files = live.on_files(self._snapshot, self._snapshot.knowledge, named) if named else []
         return self._push_matches("prompt", self._event.prompt, self._snapshot.knowledge, on_files)
 
     def _suggestion(self) -> str:
@@ -122,27 +135,24 @@ class Speaker:
     def _push_matches(self, moment: str, query: str, among: list[Entry], also: Sequence[Entry] = ()) -> str:
         from memfiles.recall.clear import clear_matches
 
-        context = search_context(self._store, self._snapshot, self._warn, index_later=partial(_index_later, self._repo))
+        context = search_context(self._store, self._snapshot, self._warn, index_later=self._catch_up)
         touched = [record["files"] for record in self._journal.records() if record["event"] in ("read", "edit")]
         recent = [file for files in touched[-_RECENT_FILES:] for file in files]
-        matches = clear_matches(self._snapshot, query, among, replace(context, recent_files=recent))
+        matches = clear_matches(self._snapshot, query, among, context._replace(recent_files=recent))
         entries = list(dict.fromkeys([*(match.entry for match in matches), *also]))
         why = "; ".join(matches[0].reasons) if matches else "is about a file that was named"
         return self._push(moment, why, lambda told: self._notes(moment, entries, told)) if entries else ""
 
     def _notes(self, moment: str, entries: list[Entry], told: frozenset[str], files: Sequence[str] = ()) -> Block:
-        return moments.notes(self._snapshot, moment, entries, replace(self._occasion, told=told), files, self._warn)
+        return moments.notes(self._snapshot, moment, entries, self._occasion._replace(told=told), files, self._warn)
 
     def _push(
         self, moment: str, why: str, build: Callable[[frozenset[str]], Block], *, even_without_notes: bool = False
     ) -> str:
-        """Tools run side by side, and so do their hooks. They take turns here, so that none repeats another."""
-        with ExitStack() as stack:
-            with suppress(OSError, BusyError):
-                stack.enter_context(Lock(f"{self._journal.base}.lock", wait=3))
-            told = self._journal.told(self._event.agent)
+        with self._journal.turn():
             # An agent that has just made the mistake needs reminding of what it was given at the start.
-            block = build(frozenset(told if moment == "failure" else (mark.removeprefix(_LOADED) for mark in told)))
+            told = self._journal.told if moment == "failure" else self._journal.known
+            block = build(frozenset(told(self._event.agent)))
             if not block.ids and not even_without_notes:
                 return ""
             self._journal.tell(block.ids, self._event.agent)
@@ -157,8 +167,23 @@ class Speaker:
         self._record("start", branch=git.branch(self._repo), host=processes.host())
         from memfiles.sessions.closing import close_abandoned
 
-        if close_abandoned(self._store, self._journal):
+        if close_abandoned(self._store, self._journal) and not self._store.pace.cut_short:
             self._snapshot = self._store.worktree()
+
+    def _deal(self, *, at_once: bool = True) -> None:
+        """See to it that the next read of a file needn't open the store."""
+        from memfiles.hosts.agents import dealing
+
+        if dealing.is_wanted(self._store, self._snapshot, self.outline):
+            if sum(bool(entry.path_lines) for entry in self._snapshot.knowledge) > _DEALT_AT_ONCE:
+                self._catch_up()
+            elif at_once and state.writable(self._snapshot.cache.folder):
+                dealing.deal(self._store, self._snapshot, self.outline)
+
+    def _catch_up(self) -> None:
+        if not self._catching_up and state.writable(self._snapshot.cache.folder):
+            self._catching_up = True
+            catch_up(self._repo)
 
     def _record(self, event: str, **details: Any) -> None:
         if self._recording:
@@ -173,24 +198,4 @@ class Speaker:
 
     @cached_property
     def _occasion(self) -> live.Occasion:
-        return occasion_now(self._store, self._snapshot)
-
-
-@cache
-def _index_later(repo: Repo) -> None:
-    """Have one process of its own finish the index and the vectors, since an agent is waiting for this one."""
-    import subprocess
-    import sys
-
-    from memfiles.models.settings import NO_DOWNLOAD
-
-    quiet = subprocess.DEVNULL
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", "memfiles", "search", "index"],
-        cwd=repo.root,
-        env=git.environment(repo) | {NO_DOWNLOAD: "1"},
-        stdin=quiet,
-        stdout=quiet,
-        stderr=quiet,
-        start_new_session=True,
-    )
+        return occasion_now(self._store, self._snapshot, (self._branch or ask_branch(self._store, code=False))())

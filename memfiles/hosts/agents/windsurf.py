@@ -5,6 +5,8 @@ from memfiles.hosts.agents.tools import edits_of
 
 INSTRUCTIONS = (("AGENTS.md",),)
 IMPORTS = False
+# Its rule files stand in for the pushes that it has no hook for.
+HAS_RULES = True
 
 _MOMENTS = {
     "pre_user_prompt": "prompt",

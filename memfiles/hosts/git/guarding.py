@@ -3,7 +3,7 @@
 import os
 
 from memfiles.guards.guard import Guard
-from memfiles.repo import git, state
+from memfiles.repo import feedback, git, state
 from memfiles.repo.clock import utc_now
 from memfiles.repo.location import STORE, Repo
 from memfiles.store.cache import Cache
@@ -24,6 +24,8 @@ def judge(repo: Repo, *, notes_changed: bool) -> tuple[bool, list[str]]:
     for guard, line in found:
         if not in_block(repo, line, staged=True):
             places.setdefault(guard, []).append(f"{line[0]}:{line[1]}")
+    if places:
+        feedback.fired(repo, {guard.id: guard.confidence for guard in places})
     messages = [code.too_slow(guard) for guard in slow]
     for guard, lines in places.items():
         more = f" and {len(lines) - _MOST_SHOWN} more" if len(lines) > _MOST_SHOWN else ""

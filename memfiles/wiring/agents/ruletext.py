@@ -14,6 +14,7 @@ from memfiles.store.branch import read_branch
 from memfiles.store.entry import Entry
 from memfiles.store.selection import newest_first
 from memfiles.store.snapshot import Snapshot
+from memfiles.store.store import Store
 from memfiles.wiring.agents.agent import Rules
 
 PREFIX = "memfiles-generated-"
@@ -32,7 +33,7 @@ def render(repo: Repo, snapshot: Snapshot, rules: Rules) -> dict[str, bytes]:
     for entry in corrections_first(newest_first(scoped)):
         if entry.kind != "session":
             groups[tuple(sorted(entry.paths))].append(entry)
-    occasion = Occasion(branch=read_branch(repo)) if groups else Occasion()
+    occasion = Occasion(branch=read_branch(Store(repo), code=False)) if groups else Occasion()
     found = {}
     for paths, entries in list(groups.items())[:MOST_FILES]:
         globs = _globs(paths)

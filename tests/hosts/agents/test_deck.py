@@ -1,0 +1,69 @@
+"""A push from the deck is the push that the store would give."""
+
+import random
+import shutil
+import time
+
+import pytest
+
+from tests.agent import Agent
+
+PATTERNS = ["src", "src/api", "src/api/a.py", "src/**/*.py", "*.py", "docs", "src/{api,ui}"]
+FILES = ["src/api/a.py", "src/ui/b.ts", "docs/c.md", "d.py"]
+
+
+def settled(project):
+    time.sleep(0.1)  # The outline trusts no folder that changed within a tick.
+    Agent(project, "first").read(FILES[0])
+
+
+def from_deck(project, session, file):
+    event = Agent(project, session).payload("PostToolUse", tool_name="Read", tool_input={"file_path": file})
+    return "memfiles.store.store" not in project.imports("hook", "claude", stdin=event)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_deck_and_the_store_agree(project, seed):
+    chance = random.Random(seed)
+    for file in FILES:
+        project.write(file, "")
+    for number in range(chance.choice([5, 20, 45])):
+        text = f"# Rule {number}\n\n" + "Keep this in mind at all times. " * chance.randrange(9)
+        paths = ", ".join(f"'{path}'" for path in ["src", *chance.sample(PATTERNS, 2)][number > 0 : chance.randint(2, 3)])
+        kind = chance.choice(["conventions", "corrections", "decisions", "skills"])
+        project.note(f"{kind}/n{number}", text, paths=f"[{paths}]", created=f"2026-01-{chance.randint(1, 9):02}")
+    project.commit()
+    project.git("switch", "-qc", "work")
+    project.note("corrections/new", "Not reviewed yet", paths="src")
+    settled(project)
+    assert from_deck(project, "probe", FILES[0])
+
+    def session(name, before):
+        agent = Agent(project, name)
+        steps = [lambda: agent.ran(f"cat {FILES[1]} {FILES[2]}"), *(lambda f=f: agent.read(f) for f in FILES)]
+        return [before() or step() for step in steps]
+
+    quick = session("quick", lambda: None)
+    assert "(unreviewed)" in quick[0]
+    assert session("slow", lambda: shutil.rmtree(project.root / ".git/memfiles/cache")) == quick
+
+
+def test_a_commit_or_a_new_note_ends_the_deck(project):
+    project.write(FILES[0], "def fetch_user(): ...\n")
+    project.note("conventions/a", "Call `fetch_user` first", paths="src")
+    project.commit()
+    settled(project)
+    project.write(FILES[0], "def other(): ...\n")
+    project.commit()
+    assert "may be out of date" in Agent(project, "two").read(FILES[0])
+    project.note("conventions/b", "A second rule", paths="src")
+    assert "A second rule" in Agent(project, "three").read(FILES[0])
+
+
+def test_a_large_deck_is_made_in_the_background(project):
+    project.write(FILES[0], "")
+    for number in range(60):
+        project.note(f"conventions/n{number}", f"Rule {number}", paths="src")
+    project.commit()
+    settled(project)
+    assert any(time.sleep(0.3) or from_deck(project, f"s{attempt}", FILES[0]) for attempt in range(100))
