@@ -261,11 +261,9 @@ class Memory:
         """The goal, the observations, the files and the rules."""
         from memfiles.sessions.manual import find
         from memfiles.sessions.recovery import recovery_block
-        from memfiles.store.branch import read_branch
 
         snapshot = self._snapshot({})
-        occasion = occasion_now(self._store, snapshot, read_branch(self._store, code=False))
-        return recovery_block(snapshot, find(self._store, id), occasion)
+        return recovery_block(snapshot, find(self._store, id), occasion_now(self._store, snapshot))
 
     def feedback(self, id: str, *, helped: bool) -> Note:
         """Raise a note that helped in this clone's ranking, or lower one that misled."""
@@ -296,7 +294,7 @@ class Memory:
         """Write the static site. Only without `out` does it hold private notes, and it then stays in `.git`."""
         from memfiles.site.build import build
 
-        return build(self._store, out and os.fspath(out), self._warn, self._progress)
+        return build(self._store, None if out is None else os.fspath(out), self._warn, self._progress)
 
     def pack_add(self, url: str, *, name: str | None = None, private: bool = False) -> Pack:
         """Fetch another repo's notes, and pin its latest commit. A `private` pack applies in all your repos."""

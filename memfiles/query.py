@@ -73,11 +73,13 @@ def repo_paths(store: Store, paths: Sequence[str]) -> list[str]:
     return [store.repo.inside(str(path), store.repo.root) for path in listed(paths)]
 
 
-def occasion_now(store: Store, snapshot: Snapshot, branch: "Branch") -> "Occasion":
+def occasion_now(store: Store, snapshot: Snapshot, branch: "Branch | None" = None) -> "Occasion":
     """What a live push takes from the branch and the code as they are."""
     from memfiles.checks.decay import judge
     from memfiles.push.live import Occasion
+    from memfiles.store.branch import read_branch
 
+    branch = branch or read_branch(store, code=False)
     # Where there was no time to read all the notes, there is none to hold them against the code.
     return Occasion(branch=branch, judge=(lambda _: {}) if store.pace.cut_short else partial(judge, store, snapshot))
 

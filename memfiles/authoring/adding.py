@@ -33,9 +33,11 @@ def prepare(store: Store, snapshot: Snapshot, kind: str, title: str, body: str, 
     keys = front_matter(store, snapshot, options)
     keys["guard"] = {name: pattern for name, pattern in keys.get("guard", {}).items() if pattern}
     check_validity(keys.get("valid_from"), keys.get("valid_until"))
+    old = snapshot.find(reference) if (reference := options.get("supersedes")) else None
+    if old and old.in_pack:
+        keys["supersedes"], old = (overridden(snapshot, old, options.get("private", False)),), None
     given = Content(kind=kind, title=title, body=body, created=snapshot.now, **keys)
     data = writer.prepare(given, snapshot.config)
-    old = snapshot.find(reference) if (reference := options.get("supersedes")) else None
     return Addition(given, data, parse(data.decode(), "the new note", kind), options.get("private", False), old)
 
 
@@ -74,6 +76,13 @@ def _is_same(store: Store, entry: Entry, content: Content, private: bool) -> boo
         and other.body == content.body
         and replace(other, **given) == other
     )
+
+
+def overridden(snapshot: Snapshot, old: Entry, private: bool) -> str:
+    """The id for a successor's `supersedes` key, since a pack's note can't say for itself that it has ended."""
+    if snapshot.is_private(old) and not private:
+        raise MemfilesError(f"a shared note can't name {old.name}, which only you have; add --private")
+    return snapshot.id(old)
 
 
 def ended(store: Store, snapshot: Snapshot, old: Entry, successor: str, start: str, private: bool) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from memfiles.authoring.adding import ended
+from memfiles.authoring.adding import ended, overridden
 from memfiles.authoring.options import NoteOptions, When, check_validity, front_matter, listed
 from memfiles.errors import MemfilesError
 from memfiles.notes.parse import wikilinks
@@ -50,6 +50,9 @@ def edit(store: Store, reference: str, options: NoteOptions) -> str:
             check_validity(changes.get("valid_from", note.valid_from), changes.get("valid_until", note.valid_until))
         start = changes.get("valid_from", note.valid_from)
         replaced = snapshot.find(other) if (other := options.get("supersedes")) else None
+        if replaced and replaced.in_pack:
+            name = overridden(snapshot, replaced, entry.origin == "private")
+            changes["supersedes"], replaced = _joined(note.supersedes, [name]), None
         data = _superseded(store, snapshot, replaced, entry, start) if replaced else b""
         changes = {name: value for name, value in changes.items() if value != getattr(note, name)}
         writer.replace(store, entry, writer.edited(store, entry, changes, snapshot.config))

@@ -4,7 +4,7 @@ import os
 
 from memfiles.cli.app import App, command
 from memfiles.errors import MemfilesError
-from memfiles.models.settings import NO_DOWNLOAD
+from memfiles.repo.background import NO_DOWNLOAD
 
 
 @command("mcp", example="memfiles mcp")

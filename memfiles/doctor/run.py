@@ -15,6 +15,7 @@ from memfiles.wiring.agents.agent import Agent
 _OF_THE_CLONE = {
     "notes": clone.check_notes,
     "packs": clone.check_packs,
+    "llm": switches.check_llm,
     "git-hook": clone.check_git_hook,
     "merge-driver": clone.check_merge_driver,
 }

@@ -2,26 +2,14 @@
 
 from memfiles.learning import drafts
 from memfiles.push.templates import with_fallback
-from memfiles.repo import git
+from memfiles.repo import background
 from memfiles.repo.location import Repo
 from memfiles.store.snapshot import Snapshot
 
 
 def start(repo: Repo) -> None:
     """In a process of its own, since a host gives its last hook only seconds."""
-    import subprocess
-    import sys
-
-    quiet = subprocess.DEVNULL
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", "memfiles", "learn", "-C", repo.root],
-        cwd=repo.root,
-        env=git.environment(repo),
-        stdin=quiet,
-        stdout=quiet,
-        stderr=quiet,
-        start_new_session=True,
-    )
+    background.start(repo, "memfiles", "learn", "-C", repo.root)
 
 
 def mention(repo: Repo, snapshot: Snapshot) -> str:

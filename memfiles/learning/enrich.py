@@ -69,6 +69,7 @@ def _linked(snapshot: Snapshot, given: Content, links: Mapping[Entry, str]) -> C
 def _clashes(snapshot: Snapshot, content: Content, near: Sequence[Near]) -> list[Entry]:
     """Not those that the author knows of, nor those that are never in force together with the new note."""
     known = {snapshot.named(target) for kind in ("contradicts", "refines") for target in content.links.get(kind, ())}
+    known.update(map(snapshot.named, content.supersedes))
     entries = [item.entry for item in near if item.entry not in known and content.kind != "session"]
     return [
         entry
@@ -83,7 +84,7 @@ def _ends_before(first: Content, second: Content) -> bool:
 
 def _contradiction(snapshot: Snapshot, new: Addition, file: str, old: Entry) -> str:
     said = f"this seems to contradict {snapshot.id(old)}"
-    if old.origin not in ("repo", "private") or (new.private and old.origin != "private"):
+    if (new.private and old.origin == "repo") or (old.in_pack and snapshot.is_private(old) and not new.private):
         return f"{said}, which stays in force; agents will get both"
     name = name_of(file)
     command = f"memfiles edit {random_ending(name) or name} --supersedes {_typed(snapshot, old)}"

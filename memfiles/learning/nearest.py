@@ -2,8 +2,9 @@
 
 import heapq
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 from memfiles.authoring.clashes import rivals
@@ -11,7 +12,7 @@ from memfiles.errors import MemfilesError
 from memfiles.notes.likeness import TWIN_OVERLAP, overlap, wording
 from memfiles.notes.markdown import sections
 from memfiles.notes.note import Content
-from memfiles.repo import git
+from memfiles.repo.background import catch_up
 from memfiles.repo.location import Repo
 from memfiles.safety import gate
 from memfiles.store.entry import Entry
@@ -52,27 +53,22 @@ def nearest(repo: Repo, snapshot: Snapshot, content: Content, but: Entry | None)
     wanted = _telling_terms(content)
     others = set(terms(" ".join(rivals(content.title)))) - wanted.keys()
     try:
-        postings = look_up(snapshot, wanted.keys() | others, index_later=partial(index_later, repo))
+        postings = look_up(snapshot, wanted.keys() | others, index_later=partial(catch_up, repo))
     except MemfilesError:  # A note changed under us, which is no reason to lose this one.
         postings = Postings()
     text = Text(postings)
-    scores: dict[str, float] = defaultdict(float)
-    shared: Counter[str] = Counter()
-    for term, weight in wanted.items():
-        for key, score in text.scores([term]).items():
-            scores[key] += weight * score
-            shared[key] += 1
+    scores = text.scores(wanted, wanted)
+    shared = Counter(chain.from_iterable(postings.weights.get(term, ()) for term in wanted))
     own = sum(weight * text.rarity(term) for term, weight in wanted.items()) or 1
-    rivalling = {key for term in others for key in postings.weights.get(term, ())}
-    entries = {
-        entry.key: entry
-        for entry in snapshot.entries
-        if (entry.key in scores or entry.key in rivalling or entry.key not in postings.lengths or not wanted)
-        and snapshot.status(entry) in ("active", "scheduled")
-        and entry != but
-    }
-    order = {key: scores[key] / own + _RIVAL * (key in rivalling) for key in entries}
-    best = heapq.nlargest(_MOST_NEAR, filter(order.get, entries), key=order.__getitem__)
+    order = {key: score / own for key, score in scores.items()}
+    for key in {key for term in others for key in postings.weights.get(term, ())}:
+        order[key] = order.get(key, 0) + _RIVAL
+    entries = snapshot.by_key
+
+    def is_live(key: str) -> bool:
+        return snapshot.status(entries[key]) in ("active", "scheduled") and entries[key] != but
+
+    best = list(islice(filter(is_live, sorted(sorted(order), key=order.__getitem__, reverse=True)), _MOST_NEAR))
     strong = max(_CLEAR_SHARE * own, _CLEAR_STRENGTH * _TITLE * text.rarity_of(1))
     near = [
         Near(entries[key], scores[key] / own, scores[key] >= strong and shared[key] >= _CLEAR_WORDS)
@@ -80,30 +76,9 @@ def nearest(repo: Repo, snapshot: Snapshot, content: Content, but: Entry | None)
         if entries[key].kind != "session"
     ]
     # A copy has every term, however it ranks, or else is among the notes that the index doesn't have yet.
-    suspects = {*best, *(key for key in entries if shared[key] == len(wanted) or key not in postings.lengths)}
-    return Nearest(near, *_alike(snapshot, content, [entries[key] for key in suspects]))
-
-
-def index_later(repo: Repo) -> None:
-    """Have a process of its own finish the index, since someone is waiting for this one."""
-    import subprocess
-    import sys
-    import threading
-
-    from memfiles.models.settings import NO_DOWNLOAD
-
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "memfiles", "search", "index"],
-        cwd=repo.root,
-        env=git.environment(repo) | {NO_DOWNLOAD: "1"},
-        stdin=quiet,
-        stdout=quiet,
-        stderr=quiet,
-        start_new_session=True,
-    )
-    # A caller that lives on, as the MCP server does, must not be left with a zombie.
-    threading.Thread(target=process.wait, daemon=True).start()
+    suspects = {*best, *(entries.keys() - postings.lengths.keys())}
+    suspects.update((key for key, count in shared.items() if count == len(wanted)) if wanted else entries)
+    return Nearest(near, *_alike(snapshot, content, [entries[key] for key in filter(is_live, suspects)]))
 
 
 def _telling_terms(content: Content) -> dict[str, float]:
@@ -123,7 +98,7 @@ def _telling_terms(content: Content) -> dict[str, float]:
 
 
 def _alike(snapshot: Snapshot, content: Content, among: list[Entry]) -> tuple[list[Entry], list[Entry]]:
-    own = {entry.key: entry for entry in among if entry.kind == content.kind and entry.origin in ("repo", "private")}
+    own = {entry.key: entry for entry in among if entry.kind == content.kind and not entry.in_pack}
     words = wording(content)
     found = snapshot.cache.wordings(own)
     shares = {own[key]: overlap(words, set(other.split())) if words or other else 1 for key, other in found.items()}

@@ -5,15 +5,13 @@ from __future__ import annotations
 import os
 
 from memfiles.repo import git
+from memfiles.repo.background import NO_DOWNLOAD
 from memfiles.repo.location import Repo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memfiles.models.chat import Chat
     from memfiles.models.embedder import Embedder
-
-# Set for a process that no person started.
-NO_DOWNLOAD = "MEMFILES_NO_DOWNLOAD"
 
 _OFF = ("", "off", "false", "no", "none", "0")
 _LLM_SECONDS = "60"

@@ -64,7 +64,7 @@ def _fetch_commit(scratch: Repo, url: str, commit: str) -> None:
         if not re.search("not our ref|unadvertised|shallow|find remote ref", str(error)):
             raise
         # An old or a plain file server gives only whole branches.
-        _reach(scratch, url, *_FETCH, "origin", "+refs/heads/*:refs/heads/*")
+        _reach(scratch, url, *_FETCH, "origin", "+refs/heads/*:refs/remotes/origin/*")
         if commit not in git.run(scratch, "rev-list", "--all").decode().split():
             raise MemfilesError(
                 f"{url} has no commit {commit[:12]}, so its history may have been rewritten; "

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from memfiles.recall import weights
 from memfiles.recall.analysis import terms, tokens
@@ -36,12 +36,12 @@ class Text:
     def has(self, key: str, term: str) -> bool:
         return key in self._postings.weights.get(term, ())
 
-    def scores(self, wanted: Iterable[str]) -> dict[str, float]:
+    def scores(self, wanted: Iterable[str], boosts: Mapping[str, float] | None = None) -> dict[str, float]:
         scores: dict[str, float] = defaultdict(float)
         lengths, k1 = self._postings.lengths, weights.K1
         fixed, per_length = k1 * (1 - weights.B), k1 * weights.B / self._average
         for term in sorted(wanted):
-            most = self.rarity(term) * (k1 + 1)
+            most = self.rarity(term) * (k1 + 1) * (boosts[term] if boosts else 1)
             for key, weight in self._postings.weights.get(term, {}).items():
                 scores[key] += most * weight / (weight + fixed + per_length * lengths[key])
         return scores

@@ -116,7 +116,9 @@ def test_a_local_note_wins_a_tie(server, project):
     assert [origin for origin, _ in titles(project, "timestamps")] == ["repo", "org"]
 
 
-@pytest.mark.parametrize("args", [["edit", "org:a", "--pin"], ["edit", "org:a"], ["retire", "org:a"], ["forget", "org:a"]])
+@pytest.mark.parametrize(
+    "args", [["edit", "org:a", "--pin"], ["edit", "org:a"], ["retire", "org:a"], ["forget", "org:a"]]
+)
 def test_its_notes_are_read_only(server, project, args):
     project.memory.pack_add(server.pack("org", a="Store timestamps in UTC").url)
     assert project.json(*args, code=1)["error"]["code"] == "read_only"
@@ -231,7 +233,9 @@ def test_a_killed_update_leaves_the_old_pin_working(server, project, tmp_path):
     org.commit()
     killer = tmp_path / "bin/git"
     killer.parent.mkdir()
-    killer.write_text(f'#!/bin/sh\ncase "$*" in *--stdin*origin*) kill -9 $PPID; exit;; esac\nexec {shutil.which("git")} "$@"\n')
+    killer.write_text(
+        f'#!/bin/sh\ncase "$*" in *--stdin*origin*) kill -9 $PPID; exit;; esac\nexec {shutil.which("git")} "$@"\n'
+    )
     killer.chmod(0o755)
     project.run("pack", "update", code=-9, env={"PATH": f"{killer.parent}{os.pathsep}{os.environ['PATH']}"})
     assert titles(project, "deploy") == [("org", "Deploy on friday")]

@@ -198,4 +198,4 @@ class Speaker:
 
     @cached_property
     def _occasion(self) -> live.Occasion:
-        return occasion_now(self._store, self._snapshot, (self._branch or ask_branch(self._store, code=False))())
+        return occasion_now(self._store, self._snapshot, self._branch() if self._branch else None)

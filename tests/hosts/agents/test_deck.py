@@ -29,7 +29,9 @@ def test_the_deck_and_the_store_agree(project, seed):
         project.write(file, "")
     for number in range(chance.choice([5, 20, 45])):
         text = f"# Rule {number}\n\n" + "Keep this in mind at all times. " * chance.randrange(9)
-        paths = ", ".join(f"'{path}'" for path in ["src", *chance.sample(PATTERNS, 2)][number > 0 : chance.randint(2, 3)])
+        paths = ", ".join(
+            f"'{path}'" for path in ["src", *chance.sample(PATTERNS, 2)][number > 0 : chance.randint(2, 3)]
+        )
         kind = chance.choice(["conventions", "corrections", "decisions", "skills"])
         project.note(f"{kind}/n{number}", text, paths=f"[{paths}]", created=f"2026-01-{chance.randint(1, 9):02}")
     project.commit()
