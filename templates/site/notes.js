@@ -25,6 +25,7 @@ function notesView() {
   prepareSearch();
   let subject = "";
   let listed = null;
+  let open = null;
   const values = (valuesOf) => [...new Set(notes.flatMap(valuesOf))].sort().map((value) => [value, value]);
   const select = (name, options) =>
     h(
@@ -57,6 +58,7 @@ function notesView() {
   );
   const total = h("p.total", { role: "status" });
   const results = h("div.results");
+  const back = h("a.back", "← Notes");
   const reader = h("div.reader");
   const element = h("div.split", h("div.finder", { onkeydown: step }, form, total, results), reader);
   const chosen = () => Object.fromEntries(new FormData(form));
@@ -96,16 +98,18 @@ function notesView() {
       );
     const everywhere = h("a", { href: href("notes", "", { q: params.q, state: "all" }) }, "look among all notes");
     const nothing = notes.length ? empty("No note matches", "Try fewer words, or ", everywhere, ".") : noNotes();
+    results.scrollTop = 0;
     put(total, count(found.length, "note"), partial && found.length > 0 && " with some of these words");
-    put(results, found.length ? paged(found, row, 25) : nothing).scrollTop = 0;
+    put(results, found.length ? paged(found, row, 25) : nothing);
     if (!subject) read(found[0]);
   }
 
   // With none chosen, a wide screen previews the first result.
   function read(note) {
-    const back = h("a.back", { href: href("notes", "", chosen()) }, "← Notes");
+    back.href = href("notes", "", chosen());
     const missing = subject && empty("No such note", `This site has no note with the id ${subject}.`);
-    put(reader, back, note ? noteArticle(note) : missing).scrollTop = 0;
+    if (!note || note !== open) put(reader, back, note ? noteArticle(note) : missing).scrollTop = 0;
+    open = note;
     for (const row of results.querySelectorAll(".result"))
       row.setAttribute("aria-current", row.dataset.id === note?.id);
   }

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from memfiles.repo import feedback
+from memfiles.repo.location import Repo
 from tests.project import Project
 
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -71,7 +73,7 @@ def test_nothing_private_changes_a_published_page(project):
     project.note("scratch/ignored", "# Not for the team")
     project.write("src/api/unreleased.py", "")
     project.run("add-convention", "Hush", "--private", "--pin")
-    project.run("feedback", "tabs", "--misled")
+    feedback.record(Repo.find(str(project.root)), "tabs", False, 1.0)
     project.run("session", "start", "A private goal")
     project.run("session", "end", "--summary", "A private summary")
     after = published(project)
