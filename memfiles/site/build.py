@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from memfiles.checks.subject import Subject
 from memfiles.repo import git, state
 from memfiles.repo.location import STORE, Repo
 from memfiles.site import page
@@ -28,16 +29,17 @@ def build(
     store: Store, out: str | None, warn: Callable[[str], None], progress: Callable[[str, int, int], None]
 ) -> Site:
     """A relative `out` starts at the repo root."""
-    everything = store.worktree()
-    snapshot = everything if out is None else _publishable(store.repo, everything)
+    own = store.worktree(with_packs=False)
+    own = own if out is None else _publishable(store.repo, own)
+    snapshot = store.joined(own, store.pins(own.config)) if out is None else own
     file = os.path.join(_own_folder(store.repo) if out is None else store.repo.path(out), page.NAME)
     if out is not None:
         page.require_ours(file)
     for warning in snapshot.warnings:
         warn(warning)
     past = read_past(store, snapshot)
-    packs = {entry.origin for entry in everything.all} - {"repo", "private"}
-    data = content(store, snapshot, past, published=out is not None, packs=packs, warn=warn, progress=progress)
+    checked = Subject(store.repo, own, with_packs=snapshot if out is None else None)
+    data = content(store, snapshot, checked, past, published=out is not None, warn=warn, progress=progress)
     page.write(file, data, past.stories, private=out is None)
     return Site(file, len(snapshot.entries), any(entry.origin != "repo" for entry in snapshot.all))
 

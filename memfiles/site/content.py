@@ -1,7 +1,7 @@
 """The data that the page's scripts draw."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any
 
 from memfiles.checks.subject import Subject
@@ -16,33 +16,34 @@ from memfiles.store.store import Store
 def content(
     store: Store,
     snapshot: Snapshot,
+    checked: Subject,
     past: Past,
     *,
     published: bool,
-    packs: Collection[str],
     warn: Callable[[str], None],
     progress: Callable[[str, int, int], None],
 ) -> dict[str, Any]:
-    subject, folders = Subject(store.repo, snapshot), Folders(store.repo)
+    """`snapshot` has the notes to show, and `checked` those of them that are not a pack's."""
+    folders = Folders(store.repo)
     return {
         "name": os.path.basename(store.repo.root),
         "now": snapshot.now,
         "published": published,
         "budget": snapshot.config.budget,
-        "committed": overview.committed(subject),
+        "committed": overview.committed(checked),
         "live": overview.live(store, snapshot, published, warn),
-        "findings": overview.findings(subject, packs if published else ()),
+        "findings": overview.findings(checked),
         "folders": list(folders.sizes.items()),
-        "notes": _notes(subject, folders, past, progress),
+        "notes": _notes(snapshot, folders, past, progress),
         "unshown": past.spans.get("", []),
         "cut": past.cut,
     }
 
 
 def _notes(
-    subject: Subject, folders: Folders, past: Past, progress: Callable[[str, int, int], None]
+    snapshot: Snapshot, folders: Folders, past: Past, progress: Callable[[str, int, int], None]
 ) -> list[dict[str, Any]]:
-    snapshot, notes = subject.snapshot, subject.notes
+    notes = dict(zip(snapshot.entries, snapshot.notes(snapshot.entries), strict=True))
 
     def resolve(reference: str) -> tuple[str, str] | None:
         entry = snapshot.named(reference)
@@ -55,7 +56,7 @@ def _notes(
     for done, (entry, note) in enumerate(notes.items(), 1):
         fields = vars(note) | {
             "body": renderer.html(note.body, note.file),
-            "file": note.file if note.origin in ("repo", "private") else None,
+            "file": None if entry.in_pack else note.file,
             "short": snapshot.short_id(entry),
             "links": [(kind, whole_id(target)) for kind, targets in note.links.items() for target in targets],
             "superseded_by": note.superseded_by and whole_id(note.superseded_by),

@@ -1,10 +1,10 @@
 """What agents are told, and what needs attention."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from memfiles.checks.decay import judge
+from memfiles.checks.decay import judge_all
 from memfiles.checks.guards import check_guards
 from memfiles.checks.run import CHECKS
 from memfiles.checks.subject import Subject
@@ -13,9 +13,9 @@ from memfiles.push import markers
 from memfiles.push.committed import belongs
 from memfiles.push.live import Occasion, live_block
 from memfiles.push.tokens import estimate
-from memfiles.query import occasion_now
 from memfiles.repo.text import decode
 from memfiles.safety import gate
+from memfiles.store.branch import Branch, read_branch
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
@@ -42,12 +42,13 @@ def committed(subject: Subject) -> dict[str, Any] | None:
 
 def live(store: Store, snapshot: Snapshot, published: bool, warn: Callable[[str], None]) -> dict[str, Any]:
     """A published page has the block of a fresh clone, which tells nothing of the work on this branch."""
-    occasion = Occasion(judge=partial(judge, store, snapshot)) if published else occasion_now(store, snapshot)
+    branch = Branch() if published else read_branch(store)
+    occasion = Occasion(branch=branch, judge=partial(judge_all, store, snapshot))
     block = live_block(snapshot, occasion, snapshot.config.budget, warn)
     return {"text": block.text, "tokens": block.tokens, "omitted": block.omitted}
 
 
-def findings(subject: Subject, absent_packs: Collection[str]) -> list[dict[str, Any]]:
+def findings(subject: Subject) -> list[dict[str, Any]]:
     """Those of `check`, but for the guards', which are about uncommitted code and not about the memory."""
     found = [finding for check in CHECKS if check is not check_guards for finding in check(subject)]
     return [
@@ -61,5 +62,4 @@ def findings(subject: Subject, absent_packs: Collection[str]) -> list[dict[str, 
             else None,
         }
         for finding in found
-        if finding.code != "link" or not any(f" {pack}:" in finding.message for pack in absent_packs)
     ]

@@ -19,6 +19,7 @@ function noteFacts(note) {
     Tags: note.tags.map((tag) => chip(tag, { tag })),
     "Stops commands": note.guard?.command && h("code", note.guard.command),
     "Stops code": note.guard?.code && h("code", note.guard.code),
+    Supersedes: note.supersedes?.filter((id) => !byId.has(id)).map((id) => h("code", id)),
     "Valid from": note.valid_from && day(note.valid_from),
     "Valid until": note.valid_until && day(note.valid_until),
     Confidence: note.confidence?.toString(),

@@ -47,6 +47,16 @@ def test_without_out_it_opens_a_private_page_that_forget_clears(project, tmp_pat
     assert not os.path.exists(site["file"])
 
 
+def test_its_own_page_has_the_live_block_of_this_branch(project):
+    project.note("conventions/tabs", "# Use tabs")
+    project.note("memories/api", "# The routes are versioned", paths="[src/api]")
+    project.commit()
+    project.write("src/api/new.py", "")
+    text = Page(project.memory.browse().file).data["live"]["text"]
+    assert "versioned" in text
+    assert text == project.run("prewarm").stdout
+
+
 def test_a_git_directory_that_takes_no_cache_gives_a_temporary_page(project, tmp_path):
     project.note("conventions/tabs", "# Use tabs")
     project.write(".git/memfiles/cache", "")
@@ -79,6 +89,23 @@ def test_nothing_private_changes_a_published_page(project):
     after = published(project)
     assert (after.data | {"now": ""}, after.stories) == (before.data | {"now": ""}, before.stories)
     assert str(project.root.parent) not in after.text
+
+
+def test_a_packs_notes_are_labelled_and_never_published(project, tmp_path):
+    pack = Project.create(tmp_path / "org")
+    pack.note("conventions/npm", "# Install with npm\nSee [[nowhere]].")
+    pack.note("conventions/utc", "# Timestamps are in UTC")
+    pack.commit()
+    project.run("pack", "add", pack.root.as_uri())
+    project.note("conventions/pnpm", "# Use pnpm\nSee [[org:utc]].", supersedes="[org:npm]")
+    project.commit()
+    local, public = Page(project.memory.browse().file), published(project)
+    assert (local.notes["org:npm"]["origin"], local.notes["org:npm"]["superseded_by"]) == ("org", "pnpm")
+    assert 'href="#/notes/org%3Autc"' in local.notes["pnpm"]["body"]
+    assert list(public.notes) == ["pnpm"]
+    assert "Timestamps" in local.data["live"]["text"]
+    assert "Timestamps" not in public.text
+    assert {finding["code"] for page in (local, public) for finding in page.data["findings"]} == {"prewarm"}
 
 
 def test_withheld_and_deleted_notes_leave_no_text(project):
