@@ -3,6 +3,8 @@
 import itertools
 import json
 import os
+import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -12,8 +14,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from memfiles.notes.compose import new_id
+from memfiles.repo.locks import Lock
+
 MEMFILES = str(Path(sys.executable).with_name("memfiles"))
 BARE = [sys.executable, "-c", "pass"]
+
+_IMPORTED = 1000
+_WATCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @contextmanager
@@ -22,7 +35,7 @@ def scratch_repo() -> Iterator[Path]:
         Path(home, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n")
         # A model is downloaded once, not for each scratch HOME.
         os.environ.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
-        os.environ.update(HOME=home, XDG_CONFIG_HOME=home, GIT_CONFIG_NOSYSTEM="1")
+        os.environ.update(HOME=home, XDG_CONFIG_HOME=home, XDG_CACHE_HOME=home, GIT_CONFIG_NOSYSTEM="1")
         if not os.environ["PATH"].startswith(folder := f"{Path(sys.executable).parent}{os.pathsep}"):
             os.environ["PATH"] = folder + os.environ["PATH"]
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -63,6 +76,39 @@ def write_mulch_store(repo: Path, chosen: list[dict], each: int = 100) -> None:
     shelf = "classification_defaults:\n  shelf_life:\n    tactical: 14\n    observational: 30\n"
     listed = "".join(f"  {name}: {{}}\n" for name in domains)
     Path(repo, ".mulch/mulch.config.yaml").write_text(f"version: '1'\ndomains:\n{listed}{limits}{shelf}")
+
+
+def write_notes(repo: Path, stores: Path, count: int) -> None:
+    """The notes that `import` makes of those records. Past the first thousand they are copied, which is far quicker."""
+    first = min(count, _IMPORTED)
+    write_mulch_store(repo, records(stores, first))
+    run([MEMFILES, "init"], repo)
+    run([MEMFILES, "import"], repo)
+    shutil.rmtree(repo / ".mulch")
+    originals = [(file, file.read_text(encoding="utf-8")) for file in sorted(repo.glob(".memory/*/*.md"))]
+    for number in range(first, count):
+        file, text = originals[number % len(originals)]
+        copy = file.with_name(f"{new_id(f'{number} {file.stem[:-6]}', seed=str(number))}.md")
+        copy.write_text(re.sub(r"Case \d+:", f"Case {number}:", text), encoding="utf-8")
+
+
+def commit(repo: Path) -> None:
+    run(["git", "add", "-A"], repo)
+    run(["git", "commit", "-q", "--no-verify", "-m", "Notes"], repo)
+
+
+def peak(command: Sequence[str], repo: Path, stdin: bytes = b"") -> tuple[float, float]:
+    """Seconds, and peak memory in MB. A small parent starts it, since a process inherits its parent's peak."""
+    seconds, kilobytes = run([sys.executable, "-S", "-c", _WATCHER, *command], repo, stdin).split()
+    return float(seconds), int(kilobytes) / 1024
+
+
+def settle(repo: Path) -> None:
+    """Wait for the process that a hook leaves to complete the caches."""
+    time.sleep(1)
+    for lock in repo.glob(".git/memfiles/cache/*/outline-*.lock"):
+        with Lock(str(lock), wait=3600):
+            pass
 
 
 def medians(cases: dict[str, Callable[[int], object]], rounds: int) -> dict[str, float]:

@@ -331,12 +331,14 @@ class Memory:
             self._warn(warning)
         return snapshot
 
-    def _written(self, file: str, new: bool = False, guard_code: str | None = None) -> Written:
+    def _written(
+        self, file: str, new: bool = False, snapshot: Snapshot | None = None, guard_code: str | None = None
+    ) -> Written:
         from memfiles.push.delivery import delivery
         from memfiles.results import Written
         from memfiles.wiring.gaps import has_hook
 
-        snapshot = self._store.worktree()
+        snapshot = snapshot or self._store.worktree()
         # A private note that was waiting may have moved since, but it keeps its name.
         name = file.rpartition("/")[2]
         entry = next((entry for entry in snapshot.all if entry.file == file), None) or snapshot.find(name)

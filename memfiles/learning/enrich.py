@@ -26,14 +26,15 @@ _MOST_LINKS = 3
 _MOST_CLASHES = 3
 
 
-def add(store: Store, kind: str, title: str, body: str, options: AddOptions, warn: Warn) -> tuple[str, bool]:
-    """The note's file, and whether it is new."""
+def add(store: Store, kind: str, title: str, body: str, options: AddOptions, warn: Warn) -> tuple[str, bool, Snapshot]:
+    """The note's file, whether it is new, and the notes as they are afterwards."""
     with writer.lock(store):
         snapshot = store.worktree()
         new = adding.prepare(store, snapshot, kind, title, body, options)
         found = nearest(store.repo, snapshot, new.content, but=new.supersedes)
+        ended = [new.supersedes.file] if new.supersedes else []
         if same := adding.existing(store, new, found.copies):
-            return adding.write(store, snapshot, new, same), False
+            return adding.write(store, snapshot, new, same), False, store.amended(snapshot, ended)
         enrich = options.get("enrich", True)
         near = found.near if enrich else []
         candidates = _linkable(snapshot, new, near)
@@ -50,7 +51,7 @@ def add(store: Store, kind: str, title: str, body: str, options: AddOptions, war
     for entry, verdict in _advised(store, snapshot, new, file, candidates, warn).items() if enrich else ():
         if verdict == "contradicts" and entry not in clashes:
             warn(_contradiction(snapshot, new, file, entry))
-    return file, True
+    return file, True, store.amended(snapshot, [file, *ended])
 
 
 def _linkable(snapshot: Snapshot, new: Addition, near: Sequence[Near]) -> list[Near]:

@@ -22,7 +22,7 @@ from memfiles.store.snapshot import Snapshot
 Progress = Callable[[int, int], None]
 
 # Each batch is committed, so an interrupted build carries on where it stopped.
-_BATCH = 2500
+_BATCH = 5000
 # A commit costs Whoosh more than a whole search, so this many new notes are scored beside the index before one is made.
 _WAITING_NOTES = 50
 # Versions that the snapshot doesn't have are dropped once they outnumber its notes by this many.

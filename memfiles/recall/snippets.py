@@ -26,10 +26,17 @@ def passages(note: Note, wanted: Set[str]) -> list[str]:
         if sentence.rstrip(".") != note.title.rstrip(".")
     ]
     fix = [passage for passage in found if passage[0] == "fix"][:1]
-    best = max(fix + found, key=lambda passage: len(wanted & set(terms(passage[1]))), default=None)
+    best = max(fix + found, key=lambda passage: len(_found(passage[1], wanted)), default=None)
     shown = [best, *(fix if best[0] != "fix" else [])] if best else []
     # Without its heading, what was tried would read as advice.
     return [(f"{name.capitalize()}: " if name else "") + _around_match(text, wanted) for name, text in shown]
+
+
+def _found(text: str, wanted: Set[str]) -> set[str]:
+    """Stemming is slow, and a stem starts as its word does, so most words can be passed over."""
+    starts = {term[:2] for term in wanted}
+    words = (word for word in text.split() if not word.isascii() or any(start in word.lower() for start in starts))
+    return {term for term in terms(" ".join(words)) if term in wanted}
 
 
 def _around_match(text: str, wanted: Set[str]) -> str:
@@ -46,7 +53,7 @@ def highlights(text: str, wanted: Set[str]) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     for word in tokens(text):
         if not word[1]:
-            spans += [] if wanted.isdisjoint(terms(word[0])) else [word.span()]
+            spans += [word.span()] if _found(word[0], wanted) else []
             continue
         for at in range(*word.span()):
             if wanted & {text[at], text[at : at + 2], text[max(at - 1, 0) : at + 1]}:

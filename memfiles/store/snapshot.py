@@ -60,6 +60,10 @@ class Snapshot:
         if self.troubles:
             self.entries = [entry for entry in self.all if not entry.trouble_json or entry not in self.troubles]
 
+    def with_entries(self, found: Iterable[Entry], **changes: Any) -> "Snapshot":
+        kept = ("config", "templates", "cache", "read", "now", "valid_at", "pins", "missing", "votes")
+        return Snapshot(found, **{name: getattr(self, name) for name in kept} | changes)
+
     @cached_property
     def active(self) -> list[Entry]:
         special = self.valid_at or self._overrides

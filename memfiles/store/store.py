@@ -72,6 +72,11 @@ class Store:
         )
         return self.joined(snapshot, self.pins(config)) if with_packs else snapshot
 
+    def amended(self, snapshot: Snapshot, written: list[str]) -> Snapshot:
+        """A snapshot of the work tree after these files were written, without a second look at all the others."""
+        kept = [entry for entry in snapshot.all if entry.file not in written]
+        return snapshot.with_entries([*kept, *worktree.load_files(self.repo, self.cache, written, self.pace).values()])
+
     def joined(self, local: Snapshot, pins: Sequence[Pin]) -> Snapshot:
         """A snapshot with the notes of these packs too, as far as this machine has them."""
         if not pins:
@@ -80,15 +85,9 @@ class Store:
 
         loaded = {pin: packs.load(self.cache, pin, self.pace) for pin in pins}
         named = {pin.name: pin for pin in pins}
-        return Snapshot(
+        return local.with_entries(
             chain(local.all, *filter(None, loaded.values())),
-            config=local.config,
-            templates=local.templates,
-            cache=self.cache,
             read=lambda entry: packs.read(named[entry.origin], entry.place) if entry.in_pack else local.read(entry),
-            now=local.now,
-            valid_at=local.valid_at,
-            votes=local.votes,
             pins=pins,
             missing=[pin for pin, entries in loaded.items() if entries is None],
         )

@@ -31,25 +31,18 @@ def load(repo: Repo, cache: Cache, pace: Pace) -> list[Entry]:
     """Every file's times, size and inode are held against those that it had when it was last read."""
     started = time.time_ns()
     path = os.path.join(cache.folder, f"worktree-{zlib.crc32(os.fsencode(repo.root)):08x}")
-    bases = _bases(repo)
-    found = _scan(repo, bases)
+    found = _scan(repo)
     stamps, rows = shelf.load(path) or ([], [])
     known = as_entries(rows)
     fresh = list(map(hash, found.values()))
     if fresh == stamps and list(found) == list(map(attrgetter("file"), known)):
         return known
-    from memfiles.store.loading import Source, load_notes
-
     entries = dict(zip(map(attrgetter("file"), known), known, strict=True))
     saved = dict(zip(entries, stamps, strict=True))
     changed = list(compress(found, map(ne, fresh, map(saved.get, found))))
     for file in changed:
         entries.pop(file, None)
-    sources = [
-        next(Source(file, file[len(base) :], origin) for base, origin in bases.items() if file.startswith(base))
-        for file in changed
-    ]
-    entries |= load_notes(cache, sources, lambda source: _read_if_there(repo, source.file), pace)
+    entries |= load_files(repo, cache, changed, pace)
     loaded = list(filter(None, map(entries.get, found)))
     if (len(changed) + abs(len(known) - len(found))) * _ENTRIES_PER_READ >= len(found) and not pace.cut_short:
         unsettled = {file for file in changed if not _settled(found[file], started)}
@@ -58,14 +51,27 @@ def load(repo: Repo, cache: Cache, pace: Pace) -> list[Entry]:
     return loaded
 
 
+def load_files(repo: Repo, cache: Cache, names: list[str], pace: Pace) -> dict[str, Entry]:
+    """By file, for those that are there."""
+    from memfiles.store.loading import Source, load_notes
+
+    bases = _bases(repo).items()
+    sources = [
+        next(Source(file, file[len(base) :], origin) for base, origin in bases if file.startswith(base))
+        for file in names
+    ]
+    return load_notes(cache, sources, lambda source: _read_if_there(repo, source.file), pace)
+
+
 def read(repo: Repo, file: str) -> bytes | str:
     """A note's bytes, or the reason why they can't be had."""
     path = repo.path(file)
     try:
-        mode = os.lstat(path).st_mode
-        if not stat.S_ISREG(mode):
-            return SYMLINK if stat.S_ISLNK(mode) else "this is not a plain file; remove it"
-        return files.read(path, MAX_BYTES + 1) or b""
+        status = os.lstat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return SYMLINK if stat.S_ISLNK(status.st_mode) else "this is not a plain file; remove it"
+        # Asking for a megabyte would cost more than reading the note.
+        return files.read(path, -1 if status.st_size <= MAX_BYTES else MAX_BYTES + 1) or b""
     except OSError as error:
         return f"{error.strerror}; make the file readable"
 
@@ -92,9 +98,9 @@ def _bases(repo: Repo) -> dict[str, str]:
     return {f"{state.WAITING}/{state.PRIVATE_NOTES}/": "private", f"{STORE}/": "repo", f"{private}/": "private"}
 
 
-def _scan(repo: Repo, bases: dict[str, str]) -> dict[str, tuple[int, ...]]:
+def _scan(repo: Repo) -> dict[str, tuple[int, ...]]:
     """The stamp of each note's file."""
-    waiting, *others = bases
+    waiting, *others = _bases(repo)
     found: dict[str, tuple[int, ...]] = {}
     state.collect_waiting(repo, state.PRIVATE_NOTES)
     for base in others:
