@@ -1,20 +1,33 @@
 """The `memfiles` command. Hooks branch off here, before click is loaded."""
 
+import atexit
 import gc
 import io
+import os
 import sys
 
 _GIT_HOOKS = ("pre-commit", "merge", "prewarm")
 
 
 def main() -> int:
-    # Most of a run is imports, which make many objects and no garbage. Looking through them, again and again and
-    # once more at exit, would take a tenth of the time.
+    # Most of a run is imports, which make many objects and no garbage. Looking through them again and again, and
+    # freeing them one by one at exit, would take a seventh of the time.
     gc.set_threshold(200_000)
-    try:
-        return _dispatch()
-    finally:
-        gc.freeze()
+    codes: list[int] = []
+    atexit.register(_leave, codes)
+    codes.append(_dispatch())
+    return codes[0]
+
+
+def _leave(codes: list[int]) -> None:
+    """This runs after every other exit handler, since it was registered first."""
+    if codes:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            try:
+                stream.flush()
+            except (OSError, ValueError):
+                codes[0] = codes[0] or 1
+        os._exit(codes[0])
 
 
 def _dispatch() -> int:

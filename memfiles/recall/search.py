@@ -19,7 +19,7 @@ from memfiles.recall import weights
 from memfiles.recall.analysis import terms
 from memfiles.recall.index import Progress, look_up
 from memfiles.recall.mentions import periods_in
-from memfiles.recall.neighbours import Neighbours
+from memfiles.recall.neighbours import Gift, Neighbours
 from memfiles.recall.text import Text, all_terms, words_of
 from memfiles.store.entry import Entry
 from memfiles.store.selection import about
@@ -91,6 +91,7 @@ class Ranking:
         by_score = sorted(sorted(own, reverse=True), key=own.__getitem__, reverse=True)
         seeds = {by_key[key]: own[key] for key in by_score[: weights.SEEDS]}
         linked, together = self._neighbours.by_links(seeds), self._neighbours.by_time(seeds)
+        linked = self._without_echoes(linked, own)
         allowed = set(map(attrgetter("key"), among))
         # Being written at the same time lifts a note that matches. By itself it is no reason to show one.
         keys = {*linked, *(own.keys() & together.keys()), *(key for key in self._snapshot.favour if key in own)}
@@ -125,6 +126,18 @@ class Ranking:
             if cosine >= weights.MEANS_ALONE or (key in own and cosine > 0):
                 own[key] = own.get(key, 0) + weights.MEANING * cosine
         return own
+
+    def _without_echoes(self, gifts: dict[str, Gift], own: Mapping[str, float]) -> dict[str, Gift]:
+        """Linked notes that read alike, or a skill and its sources, match by the same words. Those count once."""
+        pairs = {key: giver for key, (_, giver) in gifts.items() if key in own}
+        stored = self._snapshot.cache.wordings({*pairs, *(giver.key for giver in pairs.values())}) if pairs else {}
+        words = defaultdict(set, {key: set(text.split()) for key, text in stored.items()})
+        return gifts | {
+            key: (max(gifts[key][0] - own[key], 0), giver)
+            for key, giver in pairs.items()
+            if "skill" in (giver.kind, self._snapshot.by_key[key].kind)
+            or overlap(words[key], words[giver.key]) >= weights.ALIKE
+        }
 
     def _standing(self, entry: Entry) -> float:
         standing = weights.DOUBT + (1 - weights.DOUBT) * entry.confidence

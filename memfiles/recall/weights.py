@@ -18,6 +18,7 @@ SEEDS = 30  # How many of the best notes pass something on.
 LINK = 0.5  # The share that goes over one link,
 SECOND_LINK = 0.35  # and over two.
 FEW_LINKS = 4  # More neighbours than this divide the share.
+ALIKE = 0.2  # Over a link between notes with this share of their words in common, it only makes up a shortfall.
 TOGETHER = 0.45  # The share for notes that were written at the same time,
 TOGETHER_SECONDS = 120  # which is within this long,
 BULK = 40  # unless there are more than a task would leave.

@@ -70,6 +70,14 @@ def as_entries(rows: Iterable[tuple[Any, ...]]) -> list[Entry]:
     return list(map(tuple.__new__, repeat(Entry), rows))
 
 
+def as_rows(entries: Iterable[Entry]) -> list[tuple[Any, ...]]:
+    """Equal texts become one object, which is then saved and loaded once."""
+    texts: dict[str, str] = {}
+    return [
+        tuple(texts.setdefault(field, field) if type(field) is str else field for field in entry) for entry in entries
+    ]
+
+
 def key_of(file: str, blob: str) -> str:
     import hashlib
 

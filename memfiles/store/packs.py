@@ -8,7 +8,7 @@ from memfiles.notes.config import Pin
 from memfiles.repo import files, shelf, state
 from memfiles.repo.location import STORE
 from memfiles.store.cache import Cache
-from memfiles.store.entry import Entry, as_entries
+from memfiles.store.entry import Entry, as_entries, as_rows
 from memfiles.store.pace import Pace
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def load(cache: Cache, pin: Pin, pace: Pace) -> list[Entry] | None:
     else:
         entries = parsed
         if not pace.cut_short:
-            shelf.save(path, list(map(tuple, entries)))
+            shelf.save(path, as_rows(entries))
     return entries if pin.guards else [entry._replace(guarded=False) if entry.guarded else entry for entry in entries]
 
 

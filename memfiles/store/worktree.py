@@ -11,7 +11,7 @@ from memfiles.errors import InvalidFileError
 from memfiles.repo import files, shelf, state
 from memfiles.repo.location import STORE, Repo
 from memfiles.store.cache import Cache
-from memfiles.store.entry import Entry, as_entries
+from memfiles.store.entry import Entry, as_entries, as_rows
 from memfiles.store.layout import MAX_BYTES, SYMLINK, TEMPLATES, is_note
 from memfiles.store.pace import Pace
 
@@ -47,7 +47,7 @@ def load(repo: Repo, cache: Cache, pace: Pace) -> list[Entry]:
     if (len(changed) + abs(len(known) - len(found))) * _ENTRIES_PER_READ >= len(found) and not pace.cut_short:
         unsettled = {file for file in changed if not _settled(found[file], started)}
         stamps = [None if entry.file in unsettled else hash(found[entry.file]) for entry in loaded]
-        shelf.save(path, (stamps, list(map(tuple, loaded))))
+        shelf.save(path, (stamps, as_rows(loaded)))
     return loaded
 
 
@@ -112,27 +112,28 @@ def _scan(repo: Repo) -> dict[str, tuple[int, ...]]:
 
 
 def _walk(folder: str, base: str, below: str, found: dict[str, tuple[int, ...]]) -> None:
+    """This is most of a command's time in a large store, so a plain note costs one system call and little else."""
     try:
+        names = os.listdir(folder)
         # Given the folder's descriptor, the system needn't find the folder again for each file.
-        opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else None
+        opened = os.open(folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
     except (FileNotFoundError, NotADirectoryError):
         return
+    start, lead = base + below, folder + os.sep if opened is None else ""
+    plain = bool(below) and "".join(names).isascii()
     try:
-        listing = list(os.scandir(folder if opened is None else opened)) if os.path.isdir(folder) else []
-        start = base + below
-        for item in listing:
-            name = item.name
-            if item.is_dir(follow_symlinks=False):
+        for name in names:
+            try:
+                status = os.lstat(lead + name, dir_fd=opened)
+            except FileNotFoundError:
+                continue
+            if status.st_mode & 0o170000 == stat.S_IFDIR:
                 if is_note(f"{below}{name}/note.md"):
                     _walk(os.path.join(folder, name), base, f"{below}{_storable(name)}/", found)
-            # Below the top, the folder has been judged already, which is most of the work.
-            elif (below and name[-3:] == ".md" and name[0] != ".") or is_note(below + name):
-                try:
-                    found[start + (name if name.isascii() else _storable(name))] = _STAMP(
-                        item.stat(follow_symlinks=False)
-                    )
-                except FileNotFoundError:
-                    continue
+            elif plain and name[-3:] == ".md" and name[0] != ".":
+                found[start + name] = _STAMP(status)
+            elif is_note(below + name):
+                found[start + _storable(name)] = _STAMP(status)
     finally:
         if opened is not None:
             os.close(opened)
