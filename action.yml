@@ -11,6 +11,9 @@ inputs:
   strict:
     description: Fail on warnings too, if "true".
     default: "false"
+  packs:
+    description: Fetch the packs that the config pins, if "true", so that their notes are compared and their guards hold.
+    default: "false"
 
 runs:
   using: composite
@@ -35,6 +38,7 @@ runs:
         MEMFILES: ${{ steps.install.outputs.command }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_PACKS: ${{ inputs.packs }}
         # Not pull_request.base.sha, which can be older than the merge that is checked out.
         TARGET_BRANCH: ${{ github.event.pull_request.base.ref }}
         QUEUE_BASE: ${{ github.event.merge_group.base_sha }}

@@ -64,6 +64,11 @@ fi
 
 # Each runs even if the other fails.
 status=0
+case ${INPUT_PACKS:-false} in
+true) "${MEMFILES:-memfiles}" pack update --locked || status=$? ;;
+false) ;;
+*) fail "the packs input must be true or false" ;;
+esac
 "${MEMFILES:-memfiles}" diff "$start..HEAD" --markdown >>"$GITHUB_STEP_SUMMARY" || status=$?
 "${MEMFILES:-memfiles}" "${check[@]}" || status=$?
 exit "$status"

@@ -83,18 +83,12 @@ class Memory:
 
         return doctor(self._store)
 
-    def import_(
-        self,
-        paths: Sequence[str | os.PathLike[str]] = (),
-        *,
-        dry_run: bool = False,
-        progress: Callable[[int, int], None] | None = None,
-    ) -> ImportReport:
+    def import_(self, paths: Sequence[str | os.PathLike[str]] = (), *, dry_run: bool = False) -> ImportReport:
         """Turn instruction files, decision records and other tools' stores into notes."""
         from memfiles.importers.run import import_notes
 
         files = [self._store.repo.path(os.fspath(path)) for path in ([paths] if isinstance(paths, str) else paths)]
-        progress = progress or partial(self._progress, "Importing")
+        progress = partial(self._progress, "Importing")
         return import_notes(self._store, files, now=self._store.now(), dry_run=dry_run, progress=progress)
 
     def add(self, title: str, *, kind: str = "memory", body: str = "", **options: Unpack[AddOptions]) -> Written:

@@ -71,6 +71,17 @@ def test_a_pull_request_is_judged_on_its_own_changes(origin, depth):
     assert "Somebody" not in summary
 
 
+def test_packs_are_fetched_only_when_asked_for(origin, tmp_path):
+    pack = Project.create(tmp_path / "acme")
+    pack.note("conventions/logs", "# Write logs as JSON")
+    pack.commit()
+    origin.run("pack", "add", pack.root, env={"XDG_CACHE_HOME": str(tmp_path / "laptop")})
+    origin.commit()
+    clone, event = checkout(origin, pull_request(origin)), {"TARGET_BRANCH": "main"}
+    assert "not compared" in act(clone, **event)[1]
+    assert "Write logs as JSON" in act(clone, INPUT_PACKS="true", **event)[1]
+
+
 def test_the_summary_is_written_when_the_check_fails(origin):
     origin.write("new.py", "print(3)\n")
     origin.commit()

@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 import pytest
 
+from memfiles import Memory
 from memfiles.errors import InvalidFileError, NotFoundError
 from memfiles.importers.discovery import MAX_BYTES
 from tests.project import Project
@@ -127,7 +128,8 @@ def test_a_dry_run_reports_the_same_and_writes_nothing(project):
     project.write("AGENTS.md", AGENTS)
     before = files(project)
     seen = []
-    planned = project.memory.import_(dry_run=True, progress=lambda done, total: seen.append((done, total)))
+    memory = Memory.open(project.root, on_progress=lambda task, *counts: task == "Importing" and seen.append(counts))
+    planned = memory.import_(dry_run=True)
     assert files(project) == before
     assert asdict(planned) == asdict(project.memory.import_()) | {"dry_run": True}
     assert seen[-1] == (len(planned.notes), len(planned.notes))
