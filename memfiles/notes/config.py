@@ -38,13 +38,12 @@ def read_config(data: bytes, file: str = CONFIG_FILE) -> Config:
     """Keys that this version doesn't know are passed over, since a later one may have written them."""
     # These load YAML, which a command that finds the config in the cache can do without.
     from memfiles.notes import fields
-    from memfiles.notes.header import MAX_BYTES, read_keys
+    from memfiles.notes.header import MAX_BYTES, yaml_keys
     from memfiles.notes.pins import read_pins
 
     if len(data) > MAX_BYTES:
         raise InvalidFileError(file, 1, "the config is over 64 KB; shorten it")
-    lines = decode(data, file).split("\n")
-    keys = read_keys(["" if line.rstrip() == "---" else line for line in lines], file)
+    keys = yaml_keys(decode(data, file).split("\n"), file)
     values = {name: key.value for name, key in keys.items() if key.value is not None}
     name = "format"
     try:

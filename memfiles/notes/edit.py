@@ -1,10 +1,11 @@
 """Changing keys in YAML, line by line, so that everything else in the file stays byte for byte."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 
+from memfiles.errors import InvalidFileError
 from memfiles.notes.compose import is_set
-from memfiles.notes.header import Key, read_header, read_keys
+from memfiles.notes.header import Key, key_name, read_header, read_keys, yaml_keys
 from memfiles.notes.values import write_key, write_scalar
 from memfiles.repo.text import Saved, with_lf
 
@@ -18,18 +19,32 @@ def edit_note(data: bytes, file: str, changes: Mapping[str, object]) -> bytes:
         added = _apply([], {}, 0, changes, saved.newline, is_set)
         fence = ["---" + saved.newline] if added else []
         return saved.encode("".join([*fence, *added, *fence, *lines]))
-    return saved.encode("".join(_apply(lines, header.keys, header.close, changes, saved.newline, is_set)))
+    edited = "".join(_apply(lines, header.keys, header.close, changes, saved.newline, is_set))
+    require_others_kept(header.keys, read_header(with_lf(edited), file).keys, changes, file)
+    return saved.encode(edited)
 
 
 def edit_yaml(data: bytes, file: str, changes: Mapping[str, object]) -> bytes:
     """Set keys in a YAML file. A mapping changes only the keys that it names, and None removes a key."""
     saved = Saved(data, file)
-    lines = _lines(saved.text)
-    if lines and not lines[-1].endswith(("\r", "\n")):
-        lines[-1] += saved.newline
-    keys = read_keys(["" if line.rstrip() == "---" else line.rstrip("\r\n") for line in lines], file)
+    lines = ended_lines(saved)
+    keys = yaml_keys(lines, file)
     edited = _apply(lines, keys, len(lines), changes, saved.newline, lambda value: value is not None)
+    require_others_kept(keys, yaml_keys(edited, file), changes, file)
     return saved.encode("".join(edited))
+
+
+def ended_lines(saved: Saved) -> list[str]:
+    """Each with its line end, the last one too."""
+    return [line if line[-1] in "\r\n" else line + saved.newline for line in _lines(saved.text)]
+
+
+def require_others_kept(old: dict[str, Key], new: dict[str, Key], changed: Container[str], file: str) -> None:
+    """Where keys are indented unevenly, changing one can make its neighbour part of another."""
+    for name in (*old, *new):
+        if name not in changed and not (name in old and name in new and old[name].value == new[name].value):
+            line = (old.get(name) or new[name]).start + 1
+            raise InvalidFileError(file, line, "an edit would change this key too; start every key in the first column")
 
 
 def _lines(text: str) -> list[str]:
@@ -67,7 +82,9 @@ def _changed(old: list[str], key: Key, value: object, newline: str, wanted: Call
             keys = read_keys(["", *(line.rstrip("\r\n") for line in old[1:])], key.written)
             lines = _apply(old, keys, len(old), value, newline, wanted, indent + "  ")
             return lines if len(lines) > 1 else []
-        value = {**key.value, **value}
+        value = {**{key_name(name): item for name, item in key.value.items()}, **value}
+    elif isinstance(value, Mapping) and key_name(key.written) == "links":
+        value = {"related": key.value, **value}  # A bare list is short for this.
     if isinstance(value, Mapping):
         value = {name: item for name, item in value.items() if wanted(item)}
         if not value:
@@ -77,7 +94,7 @@ def _changed(old: list[str], key: Key, value: object, newline: str, wanted: Call
         if len(places) == len(key.value):
             return _changed_items(old, dict(zip(places, key.value, strict=True)), list(value), newline)
     new = write_key(key.written, value, indent)
-    if comment := re.search(r"""\s+#\s[^"']*$""", old[0].rstrip("\r\n")):
+    if comment := re.search(r"""(?<!\s)\s+#\s[^"']{0,500}$""", old[0].rstrip("\r\n")):
         new[0] += comment[0] if comment[0].strip() not in str(key.value) and key.written != "reason" else ""
     return [line + newline for line in new]
 
@@ -96,4 +113,4 @@ def _changed_items(old: list[str], items: Mapping[int, object], value: list[obje
 
 
 def _indent(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
+    return line[: len(line) - len(line.lstrip())]

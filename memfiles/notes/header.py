@@ -68,13 +68,22 @@ def read_keys(lines: list[str], file: str, first: int = 0) -> dict[str, Key]:
     keys: dict[str, Key] = {}
     for start, end, match in _spans(lines, file, first):
         written = (match[1] or match[2]).strip()
-        name = re.sub(r"[- ]", "_", written.strip("\"'").lower())
+        name = key_name(written)
         if name in keys:
             raise InvalidFileError(file, first + start + 1, f"the key {written} appears twice; keep one")
         source = [lines[start][match.end() :], *lines[start + 1 : end]]
         value = read_value(name, source, anchors, file, first + start + 1)
         keys[name] = Key(written, value, first + start, first + end)
     return keys
+
+
+def yaml_keys(lines: list[str], file: str) -> dict[str, Key]:
+    """The keys of a whole YAML file."""
+    return read_keys(["" if line.rstrip() == "---" else line.rstrip("\r\n") for line in lines], file)
+
+
+def key_name(written: str) -> str:
+    return re.sub(r"[- ]", "_", written.strip("\"'").lower())
 
 
 def _spans(lines: list[str], file: str, first: int) -> list[tuple[int, int, re.Match[str]]]:

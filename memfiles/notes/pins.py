@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from memfiles.errors import InvalidFileError
 from memfiles.notes import fields
 from memfiles.notes.config import Pin
-from memfiles.notes.header import Key, read_keys
+from memfiles.notes.edit import ended_lines, require_others_kept
+from memfiles.notes.header import Key, yaml_keys
 from memfiles.notes.values import write_scalar
 from memfiles.repo.regex import lazy
 from memfiles.repo.text import Saved
@@ -50,10 +51,9 @@ def check_url(url: str) -> str:
 def with_pins(data: bytes, file: str, pins: Sequence[Pin]) -> bytes:
     """A config that lists these packs. An entry that stays keeps its lines, so moving a pin changes one."""
     saved = Saved(data, file)
-    lines = saved.text.splitlines(keepends=True)
-    if lines and not lines[-1].endswith(("\r", "\n")):
-        lines[-1] += saved.newline
-    key = _key(lines, file) or Key("packs", None, len(lines), len(lines))
+    lines = ended_lines(saved)
+    keys = yaml_keys(lines, file)
+    key = keys.get("packs") or Key("packs", None, len(lines), len(lines))
     old, held = read_pins(key.value or []), lines[key.start : key.end]
     starts = [at for at, line in enumerate(held) if line.lstrip().startswith("- ")]
     head, indent, kept = [f"packs:{saved.newline}"], "  ", {}
@@ -67,13 +67,18 @@ def with_pins(data: bytes, file: str, pins: Sequence[Pin]) -> bytes:
         for line in (was[1] if was else _entry(pin))
     ]
     lines[key.start : key.end] = [*head, *items] if pins else []
-    if read_pins((_key(lines, file) or Key("", None, 0, 0)).value or []) != tuple(pins):
+    edited = yaml_keys(lines, file)
+    require_others_kept(keys, edited, ["packs"], file)
+    if not _lists(edited.get("packs"), pins):
         raise InvalidFileError(file, key.start + 1, "packs can't be edited as written; put each key on its own line")
     return saved.encode("".join(lines))
 
 
-def _key(lines: list[str], file: str) -> Key | None:
-    return read_keys(["" if line.rstrip() == "---" else line.rstrip("\r\n") for line in lines], file).get("packs")
+def _lists(key: Key | None, pins: Sequence[Pin]) -> bool:
+    try:
+        return read_pins(key.value if key else []) == tuple(pins)
+    except ValueError:
+        return False
 
 
 def _entry(pin: Pin) -> list[str]:

@@ -17,6 +17,7 @@ MAX_DEPTH = 20
 
 _TOO_DEEP = f"the front matter is nested over {MAX_DEPTH} levels deep; flatten it"
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_SPACES = {0x09: "  ", 0xA0: " ", 0x3000: "  "}
 _NULLS = ("", "~", "null", "Null", "NULL")
 # In these a `#` or a colon is part of the text.
 _PROSE_KEYS = ("title", "reason", "context", "description")
@@ -45,7 +46,8 @@ def read_value(name: str, source: list[str], anchors: frozenset[str], file: str,
     if re.match(rf"(?:[\[{{]\s*){{{MAX_DEPTH}}}", typed):
         # YAML's scanner takes seconds over such a run before it reports anything.
         raise InvalidFileError(file, line, _TOO_DEEP)
-    source = [re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), part) for part in source]
+    # YAML indents with spaces only. People use tabs, and pasted text has no-break and full-width spaces.
+    source = [re.sub(r"^(?:\t| *[\u00a0\u3000])+", lambda margin: margin[0].translate(_SPACES), row) for row in source]
     try:
         if name not in _PATTERN_KEYS:
             try:
