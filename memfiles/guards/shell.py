@@ -33,13 +33,13 @@ class Command:
 def commands(script: str, depth: int = 0) -> list[Command]:
     """Each command, and again without each wrapper such as `sudo`, and without the folder of its program."""
     found = []
-    for command in _Scanner(script, depth).scan():
+    for command in _Scanner(script.replace("\r\n", "\n"), depth).scan():
         words = command.words
         for _ in range(_MOST_DEPTH):
             words = words[next((at for at, word in enumerate(words) if not _precedes(word)), len(words)) :]
             if not words:
                 break
-            program = os.path.basename(words[0])
+            program = os.path.basename(words[0]).removesuffix(".exe")
             rest = command.rest[max(command.rest.find(program), 0) :]
             found += [Command([name, *words[1:]], rest) for name in dict.fromkeys((program, words[0]))]
             if (inner := _script_of(program, words)) and depth < _MOST_DEPTH:

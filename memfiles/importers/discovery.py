@@ -10,6 +10,7 @@ from memfiles.repo.location import STORE, Repo
 from memfiles.repo.text import decode
 
 MAX_BYTES = 50 * 1024 * 1024
+_MOST_LINKS = 8
 
 # Someone else's code, committed or not. Its instructions aren't this team's.
 _FOREIGN_FOLDERS = {"node_modules", "vendor", "third_party", "site-packages", STORE}
@@ -48,9 +49,10 @@ def name(repo: Repo, path: str) -> str:
     return _within(repo, path) or os.path.basename(path)
 
 
-def load(repo: Repo, path: str, now: str) -> Source:
+def load(repo: Repo, path: str, now: str, links: dict[str, str]) -> Source:
     file = name(repo, path)
     outside = _within(repo, path) is None
+    path = _real(path, links) if path in links else path
     target = repo.relative(os.path.realpath(path))
     if not outside and (_leaves(target) or ".git" in target.lower().split("/")):
         problem = "this is a link out of the work tree; to import its target, name the target itself"
@@ -80,10 +82,33 @@ def _leaves(file: str) -> bool:
     return file.split("/")[0] == ".." or os.path.isabs(file)
 
 
-def once(paths: list[str]) -> list[str]:
+def plain_links(repo: Repo) -> dict[str, str]:
+    """The links that git has checked out as plain files, as it does without `core.symlinks`, and where each leads."""
+    rows = git.fields(repo, "ls-files", "-z", "--stage")
+    found = {}
+    for path in (repo.path(row.partition("\t")[2]) for row in rows if row.startswith("120000 ")):
+        if os.path.isfile(path) and not os.path.islink(path):
+            with open(path, "rb") as stream:
+                target = os.fsdecode(stream.read(4096)).strip()
+            # Anything else is text that the user has written over the link.
+            if target and "\n" not in target and "\0" not in target:
+                found[path] = os.path.join(os.path.dirname(path), target)
+    return found
+
+
+def _real(path: str, links: dict[str, str]) -> str:
+    for _ in range(_MOST_LINKS):
+        path = os.path.realpath(path)
+        if path not in links:
+            break
+        path = links[path]
+    return path
+
+
+def once(paths: list[str], links: dict[str, str]) -> list[str]:
     """`paths` without the links to files that are among them."""
     chosen: dict[str, str] = {}
-    for path in sorted(paths, key=os.path.islink):
-        chosen.setdefault(os.path.realpath(path), path)
+    for path in sorted(paths, key=lambda path: path in links or os.path.islink(path)):
+        chosen.setdefault(_real(path, links), path)
     kept = set(chosen.values())
     return [path for path in dict.fromkeys(paths) if path in kept]

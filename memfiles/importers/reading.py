@@ -32,7 +32,8 @@ class Reading:
 def read_all(repo: Repo, paths: list[str], now: str) -> list[Reading]:
     """The files that `paths` stand for, or with none, those that the repo has."""
     files = [file for path in paths for file in discovery.expand(repo, path)] if paths else discovery.find(repo)
-    readings = [_read(repo, file, now, named=file in paths) for file in discovery.once(files)]
+    links = discovery.plain_links(repo)
+    readings = [_read(repo, file, now, links, named=file in paths) for file in discovery.once(files, links)]
     taken = {reading.file for reading in readings}
     for reading in readings:
         for include in reading.includes:
@@ -49,9 +50,9 @@ def explain(problem: Problem) -> str:
     return text if text.isprintable() else ascii(text)
 
 
-def _read(repo: Repo, path: str, now: str, *, named: bool) -> Reading:
+def _read(repo: Repo, path: str, now: str, links: dict[str, str], *, named: bool) -> Reading:
     try:
-        source = discovery.load(repo, path, now)
+        source = discovery.load(repo, path, now, links)
         known = formats.recognise(source, path.replace("\\", "/") if source.outside else source.file)
         found = list(known.read(source))
         text = markers.remove(source.text, source.file) if known.loaded else source.text

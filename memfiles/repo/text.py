@@ -11,13 +11,15 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+# Control characters but for tab and line feed, and those that reorder a line.
+_ACTIVE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
 
 class Saved:
     """A file's text, with its own line ends, and how to turn an edited text back into the same form."""
 
     def __init__(self, data: bytes, file: str) -> None:
-        self._bom, self._encoding = _sniff(data)
+        self._bom, self._encoding = sniff(data)
         data = data[len(self._bom) :]
         try:
             self.text = data.decode(self._encoding)
@@ -45,11 +47,21 @@ def decode(data: bytes, file: str) -> str:
     return with_lf(Saved(data, file).text)
 
 
+def harmless(text: str) -> str:
+    """With whatever a terminal would act on spelled out, as JSON spells it."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
+    import re
+
+    return re.sub(_ACTIVE, lambda char: f"\\u{ord(char[0]):04x}", text)
+
+
 def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _sniff(data: bytes) -> tuple[bytes, str]:
+def sniff(data: bytes) -> tuple[bytes, str]:
+    """The byte order mark and the encoding, from the first four bytes."""
     for bom, encoding in _BOMS:
         if data.startswith(bom):
             return bom, encoding

@@ -40,7 +40,7 @@ def write(path, host, cwd, *events):
 
 def keep(host, cwd, *events, name="one", home=None):
     """Write it where that host would."""
-    folder = re.sub(r"\W|_", "-", str(cwd))
+    folder = re.sub(r"[^A-Za-z0-9]", "-", str(cwd))
     place = {
         "claude": f"projects/{folder}/{name}.jsonl",
         "codex": f"sessions/2026/03/14/rollout-{name}.jsonl",

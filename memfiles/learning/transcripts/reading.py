@@ -1,8 +1,8 @@
 """Recognising a transcript by its content, and streaming it."""
 
-import codecs
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from memfiles.errors import InvalidFileError
 from memfiles.learning.transcripts import claude, codex, copilot, gemini
 from memfiles.learning.transcripts.step import Calls, Row, Step
+from memfiles.repo.text import sniff
 
 # Each has `find` (the files that may be about these work trees), `folder` (where the session ran, or None for a row
 # that doesn't show the file to be this host's) and `steps`.
@@ -18,6 +19,7 @@ HOSTS: dict[str, Any] = {"claude": claude, "codex": codex, "gemini": gemini, "co
 # A longer row is a picture or a dump, and is passed over without being held.
 _ROW_CHARACTERS = 4 * 1024 * 1024
 _HEAD_ROWS = 500
+_UNDECODED = re.compile(r"[\udc80-\udcff]")
 # From push.md.j2. What an agent does after that push, it has from a note.
 _OUR_PUSH = "memory has corrections that match this failure"
 
@@ -42,8 +44,11 @@ def steps(transcript: Transcript, warn: Callable[[str], None]) -> Iterator[Step]
     for number, (line, row) in enumerate(_rows(transcript.path), 1):
         if line.isspace():
             continue
+        problem = "this is not a JSON object; such rows are skipped until they are mended"
+        if not line.isascii() and _UNDECODED.search(line):
+            row, problem = {}, "this is not UTF-8 text, and such rows are skipped; save the file as UTF-8"
         if not row and line.endswith("\n") and not warned:
-            warn(f"{transcript.path}:{number}: this is not a JSON object; such rows are skipped until they are mended")
+            warn(f"{transcript.path}:{number}: {problem}")
             warned = True
         yield from (step for step in HOSTS[transcript.host].steps(row, calls) if step.kind)
         if not row or _OUR_PUSH in line:
@@ -57,8 +62,9 @@ def _rows(path: str) -> Iterator[tuple[str, Row]]:
         raise InvalidFileError(path, 1, f"{cause}; name a session's .jsonl file")
     try:
         with open(path, "rb") as start:
-            wide = start.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        with open(path, encoding="utf-16" if wide else "utf-8-sig", errors="replace") as file:
+            mark, encoding = sniff(start.read(4))
+        with open(path, encoding=encoding, errors="surrogateescape" if encoding == "utf-8" else "replace") as file:
+            file.read(1 if mark else 0)
             while line := file.readline(_ROW_CHARACTERS):
                 rest = line
                 while len(rest) == _ROW_CHARACTERS and not rest.endswith("\n"):
