@@ -14,10 +14,10 @@ from memfiles.notes.prose import one_line
 _NUMBERED = re.compile(r"^(?:ADR[-_ ]?\d+\s*[-.:–—]?|\d+\s*[.:]|\d+ [-–—]|0\d+)\s+", re.IGNORECASE)
 _LINK = re.compile(r"\[[^\[\]]*\]\(<?([^()#:>]+\.md)(?:#[^()]*)?>?\)")
 _NUMBER = re.compile(r"(?i)(?:^|ADR[-_ ]?|#|\[)(\d{1,5})\b(?![-/.]\d)")
-_REPLACED = re.compile(r"(?im)^\W*(?:\w+[,.;] )?(?:super[sc]e+ded|replaced)\b[^\n]*?\bby\b[:*\s]*(.*)")
-_REPLACES = re.compile(r"(?im)(?:^\W*|[,.;] )(?:super[sc]e+des|replaces)\b[:*\s]*(.*)")
+_REPLACED = re.compile(r"(?im)^[^\w\n]*(?:\w+[,.;] )?(?:super[sc]e+ded|replaced)\b[^\n]*?\bby\b[:*\s]*(.*)")
+_REPLACES = re.compile(r"(?im)(?:^[^\w\n]*|[,.;] )(?:super[sc]e+des|replaces)\b[:*\s]*(.*)")
 _PARTLY = re.compile(r"(?i)\b(?:partly|partially|in part)\b")
-_ENDED = re.compile(r"(?im)^\W*(super[sc]e+ded|replaced|deprecated|obsolete|retired|rejected|withdrawn|abandoned)")
+_ENDED = re.compile(r"(?im)^[^\w\n]*(super[sc]e+ded|replaced|deprecated|obsolete|retired|rejected|withdrawn|abandoned)")
 _ACCEPTED = re.compile(
     r"(?i)\W*(accepted|approved|adopted|active|decided|implemented|done|final|super[sc]edes|replaces|amend)"
 )
@@ -93,7 +93,7 @@ def _field(name: str, keys: Mapping[str, object], body: str) -> str:
     """A value from the front matter, a section, a `Name: value` line or a table row, whichever is used."""
     if isinstance(value := keys.get(name), str):
         return value.strip()
-    prose = markdown.without_code(re.sub(r"(?s)<!--.*?-->", "", re.sub(r"(?<!`)`(?!`)", "", body)))
+    prose = markdown.without_code(re.sub(r"(?s)<!--(?:(?!<!--).)*?-->", "", re.sub(r"(?<!`)`(?!`)", "", body)))
     if section := re.search(rf"(?ims)^#+ +\**{name}\W*?$(.*?)(?=^#|\Z)", prose):
         return section[1].strip()
     # Only the opening counts: further down, such a line belongs to the discussion.

@@ -34,7 +34,10 @@ def read(payload: dict[str, object]) -> Event | None:
     event.error = text(payload.get("error_message"))
     read_tool(event, payload)
     if event.command and text(payload.get("tool_output")).startswith("{"):
-        output = mapping(json.loads(text(payload["tool_output"])))
+        try:
+            output = mapping(json.loads(text(payload["tool_output"])))
+        except (ValueError, RecursionError):  # It is cut short, or is what the command itself printed.
+            output = {}
         if output.get("exitCode"):
             event.error = first_text(output, "stderr", "stdout", "output") or "failed"
     return event
