@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test e2e lint reference
+.PHONY: demo test e2e lint compat reference
 
 demo: $(VENV)/.installed
 	@$(BIN)/python examples/demo.py
@@ -19,6 +19,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/memfiles check --strict
+
+compat:
+	.ci/compat
 
 reference: $(VENV)/.installed
 	$(BIN)/python docs/reference.py

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from memfiles.models import hub
 from memfiles.models.embedder import ModelError
 from memfiles.models.settings import NO_DOWNLOAD
 from tests.models.asking import ask, modules, refusal, use
+
+pytestmark = pytest.mark.skipif(not find_spec("onnxruntime"), reason="onnxruntime has no build for this Python")
 
 # Read before HOME is replaced, so that the model is downloaded once and not for each test.
 HUB_CACHE = hub.cache()
