@@ -25,7 +25,9 @@ def apply_plan(plan: Plan, proposed: Sequence[drafts.Draft], warn: Callable[[str
     )
     with writer.lock(store):
         # Planning takes no lock, since a model may take minutes.
-        now, then = ({entry.file: entry.key for entry in side.all} for side in (store.worktree(), plan.snapshot))
+        now, then = (
+            {entry.file: entry.key for entry in side.all} for side in (store.worktree(with_packs=False), plan.snapshot)
+        )
         if changed := next((w.entry.file for w in writes if now.get(w.entry.file) != then.get(w.entry.file)), None):
             raise MemfilesError(f"no note was written: {changed} changed meanwhile; run this again", code="changed")
         for note, entry, data, _ in writes:
@@ -42,7 +44,7 @@ def apply_plan(plan: Plan, proposed: Sequence[drafts.Draft], warn: Callable[[str
 
 def _refresh_block(store: Store) -> None:
     """Where there is one, since it must not go on showing a note that has ended."""
-    snapshot = store.worktree()
+    snapshot = store.worktree(with_packs=False)
     texts = {file: decode(files.read(files.confined(store.repo, file)) or b"", file) for file in snapshot.config.files}
     if any(markers.extract(text, file) is not None for file, text in texts.items()):
         write_block(store.repo, snapshot)

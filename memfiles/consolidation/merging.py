@@ -59,6 +59,7 @@ def _keys(plan: Plan, notes: Sequence[Note], twins: Sequence[Content]) -> dict[s
     return {
         "paths": scope(twins),
         "pinned": any(twin.pinned for twin in twins),
+        "supersedes": union(twin.supersedes for twin in twins),
         "tags": union(twin.tags for twin in twins),
         "keywords": union(twin.keywords for twin in twins),
         "context": "; ".join(union([twin.context] for twin in twins if twin.context)) or None,

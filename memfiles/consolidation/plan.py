@@ -42,9 +42,8 @@ class Plan:
 
     def __init__(self, store: Store, snapshot: Snapshot, opinions: Opinions) -> None:
         self.store, self.snapshot, self.opinions = store, snapshot, opinions
-        own = [entry for entry in snapshot.entries if entry.origin in ("repo", "private")]
         # A name such as `a.md.md` would not read back from a link.
-        own = [entry for entry in own if reference(entry.name) == entry.name]
+        own = [entry for entry in snapshot.entries if reference(entry.name) == entry.name]
         self.before = {note.id: note for note in snapshot.notes(own)}
         self.notes = dict(self.before)
         self.entries = dict(zip(self.notes, own, strict=True))
@@ -145,19 +144,15 @@ class Plan:
         return Write(replace(note, id=name), entry, data, reason)
 
     def _snapshot_of(self, kept: list[Entry], planned: Mapping[str, tuple[Entry, bytes]]) -> Snapshot:
-        return Snapshot(
+        return self.snapshot.with_entries(
             [*kept, *(entry for entry, _ in planned.values())],
-            config=self.snapshot.config,
-            templates=self.snapshot.templates,
-            cache=self.snapshot.cache,
             read=lambda entry: planned[entry.file][1] if entry.file in planned else self.snapshot.read(entry),
-            now=self.snapshot.now,
         )
 
     @cached_property
     def _uncommitted(self) -> set[str]:
         """A note that was never committed counts too: git could not bring it back."""
-        status = ("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
         return {line[3:] for line in git.fields(self.store.repo, *status, "--", STORE)}
 
 

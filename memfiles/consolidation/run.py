@@ -65,7 +65,7 @@ class Consolidation:
 def consolidate(
     store: Store, apply: bool, warn: Callable[[str], None], progress: Callable[[str, int, int], None]
 ) -> Consolidation:
-    snapshot = store.worktree()
+    snapshot = store.worktree(with_packs=False)
     warnings: list[str] = []
 
     def note_warning(message: str) -> None:

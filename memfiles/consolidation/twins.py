@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise, product
 
+from memfiles.authoring.clashes import clash
 from memfiles.consolidation import claims
 from memfiles.consolidation.merging import holds, merge
 from memfiles.consolidation.plan import SOURCE, Plan, Write, age
@@ -60,6 +61,8 @@ def _twins(plan: Plan) -> Iterator[tuple[Note, Note]]:
         if claims.contradict(first.title, second.title):
             if _meet(first, second):
                 _report(plan, first, second, "one forbids what the other asks for")
+        elif clash(first, second) and not _refine(plan, first, second):
+            _report(plan, first, second, "they seem to ask for opposite things")
         elif _may_merge(plan, first, second):
             verdict = plan.opinions.on_pair(first, second).get("verdict") if (asked := asked + 1) <= _MOST_ASKED else ""
             if verdict == "contradicts":
@@ -96,6 +99,10 @@ def _meet(first: Note, second: Note) -> bool:
     """Opposite rules for different files can both hold."""
     pairs = [*product(first.paths, second.paths), *product(second.paths, first.paths)]
     return not pairs or any(patterns.covers(one, other) for one, other in pairs)
+
+
+def _refine(plan: Plan, first: Note, second: Note) -> bool:
+    return first in plan.linked(second, "refines") or second in plan.linked(first, "refines")
 
 
 def _report(plan: Plan, first: Note, second: Note, reason: str) -> None:

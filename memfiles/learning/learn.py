@@ -85,7 +85,7 @@ def _unrecorded(store: Store, found: list[Draft]) -> list[Draft]:
     """Without the reverts that a teammate has accepted, even if that note was reworded or has ended."""
     if not found:
         return []
-    snapshot = store.worktree()
+    snapshot = store.worktree(with_packs=False)
     sources = {note.source for note in snapshot.notes([e for e in snapshot.entries if e.kind == "correction"])}
     return [draft for draft in found if draft.content.source not in sources]
 

@@ -17,6 +17,8 @@ _DAY = 24 * 3600
 _HISTORY = 5 * 365 * _DAY
 # For this long, whoever reviews the draft still knows what the message leaves out.
 _REMEMBERED = 30 * _DAY
+# Up to this many reverts are all drafted. Of more, the old and unclear ones would bury the others.
+_FEW = 10
 _MOST_PATHS = 8
 
 _WRAPPER = re.compile(
@@ -65,19 +67,21 @@ def reverts(repo: Repo, head: str, now: float, *, after: str | None = None) -> l
         if out and not back and not SCAFFOLDING.search(change):
             standing.append((commit, original, change))
     changed = _changed(repo, [commit.id for commit, _, _ in standing])
-    drafts = (_draft(repo, *revert, changed.get(revert[0].id, {}), now) for revert in standing)
+    recent = 0 if len(standing) <= _FEW else now - _REMEMBERED
+    drafts = (_draft(repo, *revert, changed.get(revert[0].id, {}), recent) for revert in standing)
     return [draft for draft in drafts if draft]
 
 
 def _draft(
-    repo: Repo, commit: _Commit, original: _Commit | None, change: str, changed: dict[str, str], now: float
+    repo: Repo, commit: _Commit, original: _Commit | None, change: str, changed: dict[str, str], recent: float
 ) -> Draft | None:
+    """A revert from before `recent` has to explain itself."""
     why = reason(commit.body)
     paths = _paths(repo, changed)
     # In "Revert to the old parser", what follows the verb is not the change.
     named = (original or re.search(r"[\"“]|^revert(?:\(.*\))?:", commit.subject)) and not _NAMELESS.match(change)
     explained = named and fault(why)
-    if paths is None or ROUTINE.search(commit.body) or not (explained or now - commit.time < _REMEMBERED):
+    if paths is None or ROUTINE.search(commit.body) or not (explained or commit.time >= recent):
         return None
     quoted = lesson.shortened(change.rstrip(".:") if named else _NUMBER.sub("", commit.subject), 140)
     title = f"“{quoted}” was tried and reverted" if named else f"A change was taken back: “{quoted}”"

@@ -47,14 +47,8 @@ def build(
 def _publishable(repo: Repo, snapshot: Snapshot) -> Snapshot:
     """Only what a commit could share. The whole page is made from this, so no count or finding tells of the rest."""
     ignored = set(git.fields(repo, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", STORE))
-    return Snapshot(
-        [entry for entry in snapshot.all if entry.origin == "repo" and entry.file not in ignored],
-        config=snapshot.config,
-        templates=snapshot.templates,
-        cache=snapshot.cache,
-        read=snapshot.read,
-        now=snapshot.now,
-    )
+    shared = [entry for entry in snapshot.all if entry.origin == "repo" and entry.file not in ignored]
+    return snapshot.with_entries(shared, votes=None)
 
 
 def _own_folder(repo: Repo) -> str:

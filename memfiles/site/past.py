@@ -14,7 +14,7 @@ from memfiles.store import revisions, trees
 from memfiles.store.changes import compare, versions
 from memfiles.store.entry import Entry
 from memfiles.store.layout import is_note_file
-from memfiles.store.log import _events, _stories
+from memfiles.store.log import events_until, stories_of
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
@@ -37,7 +37,7 @@ def read_past(store: Store, snapshot: Snapshot) -> Past:
     pending = compare(store.at(head), snapshot)
     shown = {entry.file: snapshot.id(entry) for entry in snapshot.entries if entry.origin == "repo"}
     ids = shown | {item.old.entry.file: shown.get(item.new.entry.file, "") for item in pending if item.old and item.new}
-    events = _stories(_events(store, head)[0])
+    events = stories_of(events_until(store, head)[0])
     latest = {file: story for event, story in events for file in (event.old, event.new) if file}
     owners = {latest[file]: note for file, note in ids.items() if note and file in latest}
     keys = {key for event, story in events if story in owners and event.fields for key in event.versions.split()}
@@ -68,10 +68,7 @@ def read_past(store: Store, snapshot: Snapshot) -> Past:
 
 def _contents(snapshot: Snapshot, entries: list[Entry]) -> dict[str, Content | None]:
     """Earlier versions, behind today's gate."""
-    earlier = Snapshot(
-        entries, config=snapshot.config, templates={}, cache=snapshot.cache, read=snapshot.read, now=snapshot.now
-    )
-    return {key: version.content for key, version in versions(earlier, entries).items()}
+    return {key: version.content for key, version in versions(snapshot.with_entries(entries), entries).items()}
 
 
 def _diffs(old: Content | None, new: Content | None, fields: list[str]) -> list[object]:

@@ -27,7 +27,7 @@ class Logged(Change):
     detail: str | None
 
 
-class _Event(NamedTuple):
+class Event(NamedTuple):
     """`old` and `new` are files, and `versions` tells this step from any other between them."""
 
     commit: str
@@ -46,8 +46,8 @@ class _Event(NamedTuple):
 def log(store: Store, reference: str | None = None) -> list[Logged]:
     """Newest first. `reference` may name a note that is gone, or one by an earlier name."""
     snapshot = store.worktree() if reference and store.repo.has_store else None
-    events, cut = _events(store, revisions.head(store.repo))
-    stories = _stories(events)
+    events, cut = events_until(store, revisions.head(store.repo))
+    stories = stories_of(events)
     if reference:
         file = _file_named(reference, snapshot, events)
         stories = _story_of(file, stories)
@@ -58,12 +58,12 @@ def log(store: Store, reference: str | None = None) -> list[Logged]:
 
 def addition(store: Store, file: str, commit: str | None) -> Logged | None:
     """The change that added the note in `file`, as far as the history up to `commit` can tell."""
-    events, _ = _events(store, commit)
-    story = _story_of(file, _stories(events))
+    events, _ = events_until(store, commit)
+    story = _story_of(file, stories_of(events))
     return _logged(story[0][0]) if story and story[0][0].change == "added" else None
 
 
-def _logged(event: _Event) -> Logged:
+def _logged(event: Event) -> Logged:
     return Logged(
         change=event.change,
         id=name_of(event.new or event.old or ""),
@@ -77,7 +77,7 @@ def _logged(event: _Event) -> Logged:
     )
 
 
-def _file_named(reference: str, snapshot: Snapshot | None, events: Sequence[_Event]) -> str:
+def _file_named(reference: str, snapshot: Snapshot | None, events: Sequence[Event]) -> str:
     files = {file for event in events for file in (event.old, event.new) if file}
     wanted = reference.removesuffix(".md")
     if snapshot and (entry := snapshot.named(reference)):
@@ -96,11 +96,11 @@ def _file_named(reference: str, snapshot: Snapshot | None, events: Sequence[_Eve
     return next(file for event in reversed(events) for file in (event.new, event.old) if file and file in found)
 
 
-def _stories(events: Sequence[_Event]) -> list[tuple[_Event, int]]:
+def stories_of(events: Sequence[Event]) -> list[tuple[Event, int]]:
     """Each event with the number of the note that it happened to. A squash or a cherry-pick is told once."""
     notes: dict[str, int] = {}
     vacated: set[str] = set()
-    told: dict[int, list[_Event]] = {}
+    told: dict[int, list[Event]] = {}
     stories = []
     for event in events:
         file = event.old or event.new or ""
@@ -121,12 +121,12 @@ def _stories(events: Sequence[_Event]) -> list[tuple[_Event, int]]:
     return stories
 
 
-def _story_of(file: str, stories: list[tuple[_Event, int]]) -> list[tuple[_Event, int]]:
+def _story_of(file: str, stories: list[tuple[Event, int]]) -> list[tuple[Event, int]]:
     wanted = next((note for event, note in reversed(stories) if file in (event.old, event.new)), None)
     return [(event, note) for event, note in stories if note == wanted]
 
 
-def _events(store: Store, tip: str | None) -> tuple[list[_Event], bool]:
+def events_until(store: Store, tip: str | None) -> tuple[list[Event], bool]:
     """Oldest first, and whether the clone's history stops short of the store's beginning."""
     boundary = revisions.shallow_boundary(store.repo)
     walk = ("rev-list", "--date-order", "--reverse", tip or "", "--", STORE)
@@ -140,10 +140,10 @@ def _events(store: Store, tip: str | None) -> tuple[list[_Event], bool]:
         fresh = {keys[commit]: told for commit, told in _read(store, missing[start : start + _BATCH], allow).items()}
         store.cache.keep(fresh)
         known |= fresh
-    return [_Event._make(event) for key in keys.values() for event in known[key]], len(keys) < len(commits)
+    return [Event._make(event) for key in keys.values() for event in known[key]], len(keys) < len(commits)
 
 
-def _read(store: Store, names: list[str], allow: tuple[str, ...]) -> dict[str, list[_Event]]:
+def _read(store: Store, names: list[str], allow: tuple[str, ...]) -> dict[str, list[Event]]:
     from memfiles.safety import gate
 
     commits = history.commits(store.repo, names)
@@ -175,7 +175,7 @@ def _revival(item: Difference) -> str | None:
     return "put back in force" if old and not new and item.new and item.new.content else None
 
 
-def _event(commit: history.Commit, author: str, item: Difference) -> _Event:
+def _event(commit: history.Commit, author: str, item: Difference) -> Event:
     change, content = item.change, item.new.content if item.new else None
     details = {
         "superseded": content.superseded_by if content else None,
@@ -184,7 +184,7 @@ def _event(commit: history.Commit, author: str, item: Difference) -> _Event:
         "moved": item.old and item.old.entry.place,
     }
     old, new = (side and side.entry for side in (item.old, item.new))
-    return _Event(
+    return Event(
         *(commit.name, author, commit.time, change.change, change.kind, change.title, list(change.fields)),
         detail=details.get(change.change),
         old=old and old.file,

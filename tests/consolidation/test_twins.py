@@ -46,8 +46,6 @@ def test_a_twin_that_says_it_all_stays_and_no_paths_cover_everything(project):
     [
         ("Give up on a billing request after 30 seconds", "Give up on a billing request after 60 seconds"),
         ("Build the release images with Python 3.11", "Build the release images with Python 3.12"),
-        ("Install the web app's packages with pnpm only", "Install the web app's packages with yarn only"),
-        ("Indent source files with tabs instead of spaces", "Indent source files with spaces instead of tabs"),
         ("Run the slow tests before merging a branch", "Run the slow tests after merging a branch"),
         ("Run the database tests on every push", "Run the database tests on every push on Windows"),
         ("Pin the parser library version\n\nUse 2.1.", "Pin the parser library version\n\nIt must be 3."),
@@ -79,6 +77,29 @@ def test_rewordings_are_twins(project, first, second):
     project.note("conventions/b", f"# {second}")
     applied(project)
     assert len(project.memory.list()) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Install the web app's packages with pnpm only", "Install the web app's packages with yarn only"),
+        ("Indent source files with tabs instead of spaces", "Indent source files with spaces instead of tabs"),
+    ],
+)
+def test_rival_choices_are_reported_and_never_merged(project, first, second):
+    project.note("conventions/a", first)
+    project.note("conventions/b", second)
+    project.commit()
+    result = project.memory.consolidate(apply=True)
+    assert (result.changes, [pair.ids for pair in result.contradictions]) == ((), [("a", "b")])
+
+
+def test_merged_twins_still_replace_a_packs_note(project):
+    project.note("conventions/a", "Store all times in UTC")
+    project.note("conventions/b", "Store all times in UTC", supersedes="acme:local-time")
+    project.commit()
+    project.memory.consolidate(apply=True)
+    assert [note.supersedes for note in project.memory.list()] == [("acme:local-time",)]
 
 
 def test_always_and_never_are_reported_where_their_files_meet(project):

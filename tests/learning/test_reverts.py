@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from tests.project import Project
@@ -66,10 +68,20 @@ def test_a_change_that_came_back_is_no_mistake_until_it_goes_again(project, subj
         ("It is no longer needed.", None, None),
     ],
 )
-def test_a_revert_without_a_reason_is_drafted_only_while_someone_remembers(project, why, date, confidence):
+def test_among_many_a_revert_without_a_reason_is_drafted_only_while_someone_remembers(project, why, date, confidence):
+    for number in range(10):
+        change(project, f"Try approach {number}", date=date)
+        revert(project, "", date=date or (datetime.now(UTC) - timedelta(days=90)).isoformat(timespec="seconds"))
     change(project, date=date)
     revert(project, why, date=date)
     assert [note.confidence for note in project.memory.learn()] == [confidence] * bool(confidence)
+
+
+def test_among_a_few_every_revert_is_drafted(project):
+    change(project, date=LONG_AGO)
+    revert(project, "Prices must be live, by contract.", date=LONG_AGO)
+    [note] = project.memory.learn()
+    assert note.confidence == 0.5 and "by contract" in note.body
 
 
 def test_a_subject_that_only_looks_like_a_revert_is_none(project):
