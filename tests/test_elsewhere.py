@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from memfiles.repo import git
+from memfiles.repo.location import Repo
 from tests.agent import Agent
 from tests.learning import hosts
 from tests.project import Project
@@ -94,3 +96,15 @@ def test_transcripts_are_found(clone, host):
     hosts.keep(host, clone.root, hosts.refused("pip install x", said))
     [draft] = clone.json("learn")["notes"]
     assert "źródła" in draft["body"]
+
+
+@pytest.mark.xfail(strict=True, reason="a translated warning is taken for the cause")
+def test_gits_cause_is_told_from_its_warnings_in_any_language(project, monkeypatch):
+    project.commit()
+    project.git("tag", "main")
+    for name, value in MACHINES["german"].items():
+        monkeypatch.setenv(name, value)
+    if "Warnung" not in project.spawn("git", "rev-list", "main").stderr:
+        pytest.skip("this git has no German")
+    with pytest.raises(git.GitError, match="nowhere"):
+        git.run(Repo.find(str(project.root)), "rev-list", "main", "nowhere", "--")
