@@ -94,7 +94,8 @@ def shell(data):
     script = data.decode(errors="replace")
     assert all(command.words for command in commands(script))
     assert commands(f"pip install x; {script}")[0].words == ["pip", "install", "x"]
-    assert [command.words for command in commands(f"echo {shlex.quote(script)}")] == [["echo", script]]
+    [echo] = commands(f"echo {shlex.quote(script)}")
+    assert echo.words == ["echo", script.replace("\r\n", "\n")]
 
 
 def hooks(data):
