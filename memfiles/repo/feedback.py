@@ -28,7 +28,8 @@ class Vote:
 
 def record(repo: Repo, name: str, helped: bool, confidence: float, *, by: str = "", time: str | None = None) -> None:
     line = json.dumps([name, helped, confidence, time or utc_now(), by])
-    files.append(os.path.join(state.private_dir_for_writing(repo), _FILE), f"\n{line}")
+    log = path(repo) if state.writable(state.private_dir(repo)) else state.waiting_log(repo, _FILE)
+    files.append(log, f"\n{line}")
 
 
 def path(repo: Repo) -> str:
@@ -44,7 +45,10 @@ def fired(repo: Repo, notes: dict[str, float]) -> None:
     for name, confidence in notes.items():
         counted = any(vote.by == "guard" and vote.time.startswith(today) for vote in cast.get(name, ()))
         if not counted and state.writable(state.private_dir(repo)):
-            record(repo, name, True, confidence, by="guard")
+            try:
+                record(repo, name, True, confidence, by="guard")
+            except OSError:  # On a full disk the guard must still stop the mistake.
+                return
 
 
 def votes(repo: Repo) -> dict[str, list[Vote]]:

@@ -8,9 +8,29 @@ from memfiles.repo.location import Repo
 
 TEMPORARY_SUFFIX = ".memfiles-tmp"
 
+# Each other process sweeps a folder once, so even a crowd of them can't spoil this many tries.
+_TRIES = 50
+_swept: set[str] = set()
+
 
 def write(path: str, data: bytes, *, mode: int | None = None) -> None:
     """Replace `path` in one step, keeping its mode, so that no reader or crash sees half a file."""
+    try:
+        _sweep(os.path.dirname(path))
+        for left in reversed(range(_TRIES)):
+            try:
+                return _replace(path, data, mode)
+            except FileNotFoundError:  # A sweep took our temporary file, or a checkout its folder.
+                if not left:
+                    raise
+    except OSError as error:
+        raise MemfilesError(
+            f"cannot write {path}: {error.strerror}; free some space or fix the permissions, and try again",
+            code="io",
+        ) from None
+
+
+def _replace(path: str, data: bytes, mode: int | None) -> None:
     folder = os.path.dirname(path)
     temporary = os.path.join(folder, f".{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
     try:
@@ -22,23 +42,39 @@ def write(path: str, data: bytes, *, mode: int | None = None) -> None:
         if mode is not None:
             os.chmod(temporary, mode)
         os.replace(temporary, path)
-    except OSError as error:
-        raise MemfilesError(
-            f"cannot write {path}: {error.strerror}; free some space or fix the permissions, and try again",
-            code="io",
-        ) from None
     finally:
         if os.path.lexists(temporary):
-            os.unlink(temporary)
+            remove(temporary)
+
+
+def _sweep(folder: str) -> None:
+    """Delete what a killed write left, before `git add` finds it. A write that is still running tries again."""
+    if folder in _swept:
+        return
+    _swept.add(folder)
+    try:
+        for name in os.listdir(folder):
+            if name.endswith(TEMPORARY_SUFFIX) and name[0] == "." and not os.path.isdir(os.path.join(folder, name)):
+                remove(os.path.join(folder, name))
+    except OSError:
+        pass
 
 
 def append(path: str, text: str) -> int:
     """Add to a private log in one write, so that processes side by side need no lock. Returns its new size."""
+    data = text.encode(errors="replace")
     os.makedirs(os.path.dirname(path), exist_ok=True)
     descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+    written = 0
     try:
-        os.write(descriptor, text.encode(errors="replace"))
+        # A disk that fills up takes a part in silence, and gives its error only for the rest.
+        while written < len(data):
+            written += os.write(descriptor, data[written:])
         return os.fstat(descriptor).st_size
+    except OSError as error:
+        if written:  # Half a line would spoil the next one.
+            os.ftruncate(descriptor, os.fstat(descriptor).st_size - written)
+        raise OSError(error.errno, error.strerror, path) from None
     finally:
         os.close(descriptor)
 

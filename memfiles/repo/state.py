@@ -69,12 +69,23 @@ def writable(folder: str) -> bool:
 
 def private_dir_for_writing(repo: Repo) -> str:
     """The private folder or, while the git directory is read-only, the one where writes wait."""
-    if writable(private_dir(repo)):
-        return private_dir(repo)
+    return private_dir(repo) if writable(private_dir(repo)) else _waiting_dir(repo)
+
+
+def waiting_log(repo: Repo, file: str) -> str:
+    """The path at which additions to a private log wait."""
+    path = os.path.join(_waiting_dir(repo), file)
+    if git.fields(repo, "ls-files", "-z", "--", f":(literal,icase){WAITING}/{file}"):
+        problem = "git tracks this, so private records can't wait in it; remove it with `git rm`"
+        raise InvalidFileError(f"{WAITING}/{file}", 1, problem)
+    return path
+
+
+def _waiting_dir(repo: Repo) -> str:
     waiting = repo.path(WAITING)
     # A clone can put anything here, and a link would turn our writes on another file.
     inside = (os.path.join(top, name) for top, folders, names in os.walk(waiting) for name in (*folders, *names))
-    if link := next((path for path in (waiting, *inside) if os.path.islink(path)), None):
+    if link := next((path for path in (repo.path(STORE), waiting, *inside) if os.path.islink(path)), None):
         raise InvalidFileError(repo.relative(link), 1, "private writes can't wait behind a symbolic link; delete it")
     files.write(os.path.join(waiting, ".gitignore"), b"*\n")
     return waiting
