@@ -43,13 +43,14 @@ def propose(store: Store, drafts: Iterable[Draft]) -> list[Note]:
         return []
     with writer.lock(store):
         folder = os.path.join(state.private_dir_for_writing(store.repo), DRAFTS)
-        written = []
+        written, keyless = [], _keyless(store.repo)
         for key, content, data in _unseen(store, drafts):
             name = new_id(content.title)
-            written.append(os.path.join(folder, FOLDERS[content.kind], f"{name}.md"))
-            # The draft goes first, so that being stopped here loses nothing.
-            files.write(written[-1], data)
-            files.write(os.path.join(folder, "keys", _hash(key)), f"{name}\n".encode())
+            # The draft goes first, so that being stopped here loses nothing, and the next run gives it its key.
+            if not (path := keyless.pop((FOLDERS[content.kind], name[:-5]), None)):
+                files.write(path := os.path.join(folder, FOLDERS[content.kind], f"{name}.md"), data)
+            files.write(os.path.join(folder, "keys", _hash(key)), f"{_name(path)}\n".encode())
+            written.append(path)
     return notes(snapshot_of(store, written))
 
 
@@ -74,17 +75,45 @@ def notes(snapshot: Snapshot) -> list[Note]:
 
 def paths(repo: Repo) -> list[str]:
     """The files of the drafts that wait, found without reading any."""
-    found = [path for folder in FOLDERS.values() for path in _listing(repo, folder).values() if path.endswith(".md")]
+    found = _files(repo)
     decided = _listing(repo, "decided") if found else {}
-    return sorted(path for path in found if name_of(os.path.basename(path)) not in decided)
+    return sorted(path for path in found if _name(path) not in decided)
 
 
 def decide(repo: Repo, path: str, verdict: str) -> None:
-    name = name_of(os.path.basename(path))
     folder = state.private_dir_for_writing(repo)
-    files.write(os.path.join(folder, DRAFTS, "decided", name), f"{verdict}\n".encode())
-    if state.writable(os.path.dirname(path)):
-        files.remove(path)
+    files.write(os.path.join(folder, DRAFTS, "decided", _name(path)), f"{verdict}\n".encode())
+
+
+def decided_as(repo: Repo, reference: str, verdict: str) -> str | None:
+    """The id of the one draft that `reference` named, if it was given this verdict."""
+    decided, part = _listing(repo, "decided"), os.path.basename(reference).removesuffix(".md")
+    names = [name for name in decided if name.startswith(part) or name.endswith(part)]
+    return (
+        names[0] if len(names) == 1 and (files.read(decided[names[0]]) or b"").split() == [verdict.encode()] else None
+    )
+
+
+def clear_decided(repo: Repo) -> None:
+    decided = _listing(repo, "decided")
+    for path in _files(repo):
+        if _name(path) in decided and state.writable(os.path.dirname(path)):
+            files.remove(path)
+
+
+def _files(repo: Repo) -> list[str]:
+    return [path for folder in FOLDERS.values() for path in _listing(repo, folder).values() if path.endswith(".md")]
+
+
+def _name(path: str) -> str:
+    return name_of(os.path.basename(path))
+
+
+def _keyless(repo: Repo) -> dict[tuple[str, str], str]:
+    """The drafts that no key leads to, by their folder and the part of their id that comes from the title."""
+    keyed = {os.fsdecode(files.read(path) or b"").strip() for path in _listing(repo, "keys").values()}
+    found = (path for path in paths(repo) if _name(path) not in keyed)
+    return {(os.path.basename(os.path.dirname(path)), _name(path)[:-5]): path for path in found}
 
 
 def _listing(repo: Repo, folder: str) -> dict[str, str]:
@@ -93,7 +122,7 @@ def _listing(repo: Repo, folder: str) -> dict[str, str]:
     private = os.path.join(state.private_dir(repo), DRAFTS, folder)
     found = [entry.path for entry in os.scandir(private)] if os.path.isdir(private) else []
     found += map(repo.path, state.waiting_files(repo, f"{DRAFTS}/{folder}"))
-    return {os.path.basename(path): path for path in found}
+    return {os.path.basename(path): path for path in found if not path.endswith(files.TEMPORARY_SUFFIX)}
 
 
 def _hash(key: str) -> str:

@@ -23,7 +23,8 @@ def review(store: Store, accept: Sequence[str], reject: Sequence[str], warn: Cal
         return drafts.waiting(store, warn)
     with writer.lock(store):
         waiting = drafts.snapshot_of(store, drafts.paths(store.repo))
-        accepted, rejected = (dict.fromkeys(_find(waiting, name) for name in names) for names in (accept, reject))
+        accepted, earlier = _find(store, waiting, accept, "accepted")
+        rejected, _ = _find(store, waiting, reject, "rejected")
         if both := next((entry for entry in accepted if entry in rejected), None):
             raise UsageError(f"{both.name} is named by both --accept and --reject; choose one")
         snapshot = store.worktree()
@@ -36,7 +37,9 @@ def review(store: Store, accept: Sequence[str], reject: Sequence[str], warn: Cal
             drafts.decide(store.repo, store.repo.path(entry.file), "accepted")
         for entry in rejected:
             drafts.decide(store.repo, store.repo.path(entry.file), "rejected")
+        drafts.clear_decided(store.repo)
     snapshot = store.worktree()
+    written += [entry.file for entry in snapshot.entries if entry.name[-6:] in {name[-6:] for name in earlier}]
     return [snapshot.note(snapshot.find(file)) for file in written]
 
 
@@ -52,11 +55,18 @@ def rewrite(store: Store, draft: Note, data: bytes) -> Note:
     return drafts.notes(drafts.snapshot_of(store, [path]))[0]
 
 
-def _find(waiting: Snapshot, reference: str) -> Entry:
-    try:
-        return waiting.find(reference)
-    except NotFoundError:
-        raise NotFoundError(f"no draft {reference!r} is waiting; `memfiles review` lists those that are") from None
+def _find(store: Store, waiting: Snapshot, references: Sequence[str], verdict: str) -> tuple[list[Entry], list[str]]:
+    """The drafts that wait for this verdict, and the ids of those that a stopped review has given it already."""
+    found, earlier = [], []
+    for reference in references:
+        try:
+            found.append(waiting.find(reference))
+        except NotFoundError:
+            if not (name := drafts.decided_as(store.repo, reference, verdict)):
+                message = f"no draft {reference!r} is waiting; `memfiles review` lists those that are"
+                raise NotFoundError(message) from None
+            earlier.append(name)
+    return list(dict.fromkeys(found)), earlier
 
 
 def _for_sharing(waiting: Snapshot, entry: Entry, snapshot: Snapshot) -> tuple[str, bytes]:

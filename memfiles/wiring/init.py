@@ -40,6 +40,7 @@ def init(store: Store, *, remove: bool = False) -> InitReport:
     plan = Plan(store.repo)
     if os.path.islink(store.repo.path(STORE)):
         store.require()
+    plan.resume()
     step = None
     if remove:
         _unwire(plan, store)
@@ -49,6 +50,8 @@ def init(store: Store, *, remove: bool = False) -> InitReport:
     else:
         _wire(plan, store)
         step = hooks.install(plan)
+        # Last, since `setup` takes it as the sign that this has run to its end.
+        merging.define(plan)
         plan.warnings += filter(None, [gaps.ignored_store(store.repo)])
     plan.apply()
     return InitReport(remove, tuple(plan.changes), (step,) if step else (), tuple(dict.fromkeys(plan.warnings)))

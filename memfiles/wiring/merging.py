@@ -30,6 +30,9 @@ def register(plan: Plan, block_files: Sequence[str]) -> None:
         for file in missing:
             text = lines.append(text, _pattern(file) + _ATTRIBUTE, gap=False)
         plan.put(_ATTRIBUTES, _encoded(text), "has git merge the block line by line")
+
+
+def define(plan: Plan) -> None:
     if _defined(plan) != (driver := _driver()):
         _configure(plan, "defines the merge driver", f"{_SECTION}.driver", driver)
 

@@ -1,12 +1,17 @@
-"""Changes that are all worked out before any is made, so that a refusal leaves everything as it was."""
+"""Changes that are all worked out before any is made, so that a refusal leaves everything as it was.
+
+What a plan does depends on which files there are, so one that was stopped halfway can't be worked out again.
+It is kept in the git directory until it is done.
+"""
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from memfiles.errors import MemfilesError
-from memfiles.repo import files
+from memfiles.repo import files, shelf
 from memfiles.repo.location import Repo
 
 
@@ -26,6 +31,20 @@ class Plan:
         self.changes: list[Change] = []
         self.warnings: list[str] = []
         self._steps: list[Callable[[], object]] = []
+        self._puts: dict[str, tuple[bytes | None, bytes | None, str]] = {}
+        self._journal = os.path.join(repo.git_dir, "memfiles-plan")
+
+    def resume(self) -> None:
+        """Finish the plan of a run that was stopped, except in files that have changed since."""
+        if not (puts := shelf.load(self._journal)):
+            return
+        rest = Plan(self.repo)
+        for file, (old, new, what) in puts.items():
+            with suppress(MemfilesError):
+                if rest.read(file) == old:
+                    rest.put(file, new, what)
+        rest._finish()
+        self.changes += rest.changes
 
     def read(self, file: str) -> bytes | None:
         path = files.confined(self.repo, file)
@@ -41,6 +60,8 @@ class Plan:
         elif data is not None and data != old:
             change = Change("added" if old is None else "edited", file, what)
             self.add(change, path, partial(files.write, path, data))
+        if data != old:
+            self._puts[file] = (old, data, what)
 
     def add(self, change: Change, path: str, step: Callable[[], object]) -> None:
         folder = os.path.dirname(path)
@@ -54,5 +75,12 @@ class Plan:
         self._steps.append(step)
 
     def apply(self) -> None:
+        if len(self._puts) > 1:
+            shelf.save(self._journal, self._puts)
+        self._finish()
+
+    def _finish(self) -> None:
         for step in self._steps:
             step()
+        if os.path.exists(self._journal):
+            files.remove(self._journal)

@@ -59,7 +59,7 @@ def install(plan: Plan, folder: str) -> bool:
     elif runs and not os.path.islink(path) and (shebang := _SHELL.match(old)):
         new = shebang[0] + _lines() + old[shebang.end() :]
         _add(plan, "edited", path, "runs memfiles, then what it ran before", partial(_write, path, new))
-    elif os.path.lexists(_earlier(folder)):
+    elif os.path.lexists(_earlier(folder)) and not os.path.samestat(os.lstat(path), os.lstat(_earlier(folder))):
         return False
     else:
         _add(plan, "edited", path, f"runs your hook, now in {_TWIN}/, then memfiles", partial(_chain, folder))
@@ -118,9 +118,15 @@ def _chain(folder: str) -> None:
     path, twin = os.path.join(folder, HOOK), os.path.dirname(_earlier(folder))
     os.makedirs(twin, exist_ok=True)
     for name in os.listdir(folder):
-        if name != HOOK and not name.endswith(".sample"):
+        if name != HOOK and not name.endswith((".sample", files.TEMPORARY_SUFFIX)):
             _link(os.path.join(folder, name), os.path.join(twin, name))
-    os.replace(path, _earlier(folder))
+    try:
+        # With a second name, the hook goes on running if we are stopped before the shim takes its place.
+        os.link(path, _earlier(folder), follow_symlinks=False)
+    except FileExistsError:
+        pass
+    except (OSError, NotImplementedError):
+        os.replace(path, _earlier(folder))
     _write(path, _SHEBANG + _RUN_EARLIER + _lines())
 
 

@@ -136,7 +136,7 @@ def test_a_teammates_init_changes_no_tracked_file(bare_project, tmp_path):
     bare_project.git("commit", "-m", "Start", "--no-verify")
     bare_project.git("clone", "-c", "core.autocrlf=true", "--depth=1", bare_project.root.as_uri(), tmp_path / "clone")
     clone = Project(tmp_path / "clone")
-    assert [change.file for change in clone.memory.init().changes] == [".git/config", ".git/hooks/pre-commit"]
+    assert [change.file for change in clone.memory.init().changes] == [".git/hooks/pre-commit", ".git/config"]
     assert clone.git("status", "--porcelain") == ""
 
 

@@ -35,6 +35,7 @@ def setup(store: Store, names: Sequence[str], *, remove: bool = False) -> SetupR
     if not agents:
         raise UsageError(f"name a host: {', '.join(table.AGENTS)}")
     plan = Plan(store.repo)
+    plan.resume()
     first = None
     if remove:
         _unwire(plan, store, agents)
