@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -87,10 +88,28 @@ def cli() -> None:
 
 
 def run(args: list[str]) -> int:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # We were started with it closed.
+            setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
+    try:
+        code = _answer(args)
+        sys.stdout.flush()
+        return code
+    except OSError as error:
+        # There is nowhere to print to, and Python would say so again when it flushes at exit.
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        with suppress(OSError):
+            if not isinstance(error, BrokenPipeError):
+                output.error(f"cannot write the output: {error.strerror}; fix that and try again")
+        os.dup2(nowhere, sys.stdout.fileno())
+        os.dup2(nowhere, sys.stderr.fileno())
+        return 1
+
+
+def _answer(args: list[str]) -> int:
     try:
         # Left to itself, click would expand `*.py` on Windows, and a note's pattern must stay as typed.
         code = cli.main(args, prog_name="memfiles", standalone_mode=False, windows_expand_args=False)
-        sys.stdout.flush()
         return code if isinstance(code, int) else 0
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
@@ -105,21 +124,16 @@ def run(args: list[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         return 130
     except BrokenPipeError:
-        # Python would report the closed pipe again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        raise
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         return _fail(args, "io", f"{cause}; fix that and try again", 1)
 
 
 def _fail(args: list[str], code: str, message: str, exit_code: int) -> int:
+    sys.stdout.flush()  # If this is what failed, the error can't go there either.
     if "--json" in args:
         output.print_json({"error": {"code": code, "message": message}})
     else:
-        click.echo(
-            f"{click.style('error:', fg='red', bold=True)} {message}",
-            err=True,
-            color=output.colour(sys.stderr),
-        )
+        output.error(message)
     return exit_code

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import time
@@ -11,10 +12,13 @@ from typing import TextIO
 import click
 
 from memfiles.notes.note import Note
+from memfiles.repo.text import harmless
 
 _KIND_COLOURS = {"correction": "red", "convention": "green", "decision": "blue", "skill": "magenta"}
 # Work that ends sooner than this needs no progress line.
 _QUIET_SECONDS = 0.5
+# The styles that we use. None of them moves the cursor or hides text.
+_STYLE = r"(\x1b\[(?:[0127]|27|3[1-6])m)"
 
 
 def colour(stream: TextIO) -> bool:
@@ -22,21 +26,33 @@ def colour(stream: TextIO) -> bool:
 
 
 def say(text: str = "") -> None:
-    click.echo(text, color=colour(sys.stdout))
+    _show(text, err=False)
 
 
 def remark(text: str) -> None:
     """For a person, beside the result."""
-    click.echo(dim(text), err=True, color=colour(sys.stderr))
+    _show(dim(text), err=True)
 
 
 def warn(message: str) -> None:
-    click.echo(f"{click.style('warning:', fg='yellow')} {message}", err=True, color=colour(sys.stderr))
+    _show(f"{click.style('warning:', fg='yellow')} {message}", err=True)
+
+
+def error(message: str) -> None:
+    _show(f"{click.style('error:', fg='red', bold=True)} {message}", err=True)
 
 
 def print_json(value: object) -> None:
     """Dataclasses print as their fields."""
-    click.echo(json.dumps(value, default=vars, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+    text = json.dumps(value, default=vars, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    click.echo(harmless(text))
+
+
+def _show(text: str, *, err: bool) -> None:
+    """Names of files, authors and settings come from the repo too, and have not passed the gate."""
+    pieces = re.split(_STYLE, text)
+    pieces[::2] = map(harmless, pieces[::2])
+    click.echo("".join(pieces), err=err, color=colour(sys.stderr if err else sys.stdout))
 
 
 def dim(text: str) -> str:

@@ -1,7 +1,6 @@
 """`memfiles hook pre-commit`, `prewarm` and `merge`. Whatever a commit may not need is imported late."""
 
 import os
-import sys
 
 from memfiles.errors import MemfilesError, UsageError
 from memfiles.hosts.git import changes
@@ -24,6 +23,8 @@ def main(name: str, args: list[str]) -> int:
     except OSError as error:
         _say(f"{error.filename or 'cannot go on'}: {error.strerror}; fix that and try again")
         return 1
+    except KeyboardInterrupt:
+        return 130
 
 
 def _pre_commit(repo: Repo, args: list[str]) -> int:
@@ -75,4 +76,10 @@ def _merge(args: list[str]) -> int:
 
 
 def _say(message: str) -> None:
-    sys.stderr.write(f"memfiles: {message}\n")
+    from memfiles.repo.text import harmless
+
+    line = harmless(message.replace("\n", "\\n"))
+    try:
+        os.write(2, f"memfiles: {line}\n".encode(errors="replace"))
+    except OSError:  # That nobody is listening is no reason to stop a commit.
+        return
