@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import signal
 import sys
 from functools import lru_cache
 from typing import Any
@@ -11,17 +12,22 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 _MOST_CHARACTERS = 1_000_000
 _MOST_MEMORY = 512 * 1024 * 1024
+_SECONDS = 2
+# A template may be rendered for each of many notes. The limits hold for them all together, and each text earns
+# far more than an honest one takes.
+_SECONDS_EARNED = 0.005
+_CHARACTERS_EARNED = 2000
 
 _ENVIRONMENT = ImmutableSandboxedEnvironment(trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
 # The committed block must be the same for everyone.
 del _ENVIRONMENT.filters["random"], _ENVIRONMENT.globals["lipsum"]
 
 
-def render(source: str, variables: dict[str, Any]) -> str:
+def render(source: str, variables: dict[str, Any], room: int = _MOST_CHARACTERS) -> str:
     pieces, size = [], 0
     for piece in _compiled(source).generate(variables):
         size += len(piece)
-        if size > _MOST_CHARACTERS:
+        if size > room:
             raise OverflowError("it gives over a million characters")
         pieces.append(piece)
     return "".join(pieces)
@@ -39,9 +45,18 @@ def _serve() -> None:
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
     print(flush=True)
+    room = _MOST_CHARACTERS
     for request in sys.stdin:
+        if sys.platform != "win32":
+            # The signal ends us, even if whoever started us has been killed.
+            left = signal.getitimer(signal.ITIMER_PROF)[0] or _SECONDS
+            signal.setitimer(signal.ITIMER_PROF, min(left + _SECONDS_EARNED, _SECONDS))
+        room = min(room + _CHARACTERS_EARNED + len(request), _MOST_CHARACTERS)
         try:
-            reply: dict[str, object] = {"text": render(*json.loads(request))}
+            source, variables = json.loads(request)
+            text = render(source, variables, room)
+            reply: dict[str, object] = {"text": text}
+            room -= len(text)
         except Exception as error:  # A template can raise anything.
             reply = {"error": str(error)[:200] or type(error).__name__, "line": _line_of(error)}
         print(json.dumps(reply), flush=True)

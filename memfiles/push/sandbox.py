@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from typing import Any
 
 from memfiles.errors import InvalidFileError
@@ -28,7 +29,7 @@ class Sandbox:
         self._replies.readline()  # Starting up is not the template's time.
 
     def __del__(self) -> None:
-        with self._process:
+        with suppress(OSError), self._process:  # It may have ended with a request unsent.
             self._process.kill()
 
     def render(self, file: str, source: str, variables: dict[str, Any]) -> str:
