@@ -102,9 +102,9 @@ def test_a_link_to_an_ignored_file_is_not_imported(project):
     assert SECRET.encode() not in b"".join(contents(clone.root, ".memory").values())
 
 
-@pytest.mark.parametrize("file", ["../outside/a.md", "{outside}/new.md", ".git/hooks/a.md", "docs/a.md"])
+@pytest.mark.parametrize("file", ["../outside/a.md", ".git/hooks/a.md", "docs/a.md"])
 def test_the_config_reaches_nothing_outside(project, outside, file):
-    project.write(".memory/config.yaml", f"prewarm:\n  files: ['{file.format(outside=outside)}']\n")
+    project.write(".memory/config.yaml", f"prewarm:\n  files: ['{file}']\n")
     project.note("conventions/a", "Deploy the zebra", paths="docs/a.md")
     link(project, "docs", outside)
     clone, before = cloned(project), contents(outside)

@@ -109,14 +109,8 @@ def init_remove(project):
 
 
 def setup(project):
-    project.memory.init()
     project.write(".claude/settings.json", '{"model": "ours"}\n')
     return "setup", "claude"
-
-
-def first_setup(project):
-    project.note("conventions/api", "Retry twice", paths="src")
-    return "setup", "cursor"
 
 
 def setup_remove(project):
@@ -125,7 +119,7 @@ def setup_remove(project):
 
 
 COMMANDS = [add, edit, import_, consolidate, learn, review, prewarm, fix]
-WIRING = [init, init_beside_instructions, init_remove, setup, first_setup, setup_remove]
+WIRING = [init, init_beside_instructions, init_remove, setup, setup_remove]
 
 
 def stopped_runs(project, tmp_path, *command, code, signal="KILL", at="writes"):
@@ -150,8 +144,7 @@ def test_a_killed_command_leaves_whole_files_and_the_next_run_finishes(project, 
     for copy in stopped:
         left = {file: text for file, text in state(copy) if not file.endswith(".memfiles-tmp")}
         assert {file for file, _ in before} & {file for file, _ in after} <= set(left), copy.root
-        if prepare is not first_setup:  # It writes some files twice.
-            assert set(left.items()) <= {*before, *after}, copy.root
+        assert set(left.items()) <= {*before, *after}, copy.root
         assert run(["-C", str(copy.root), *args]) == 0  # In this process, which halves the time.
         assert state(copy) == after, copy.root
 

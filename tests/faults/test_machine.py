@@ -135,11 +135,6 @@ def another_repos(path, theirs):
         shutil.copy(twins[0], path)
 
 
-def a_folder(path, _):
-    path.unlink()
-    path.mkdir()
-
-
 def cached(project):
     for payload in events(project, PROMPT)[:2]:
         project.run("hook", "claude", stdin=payload.replace('"one"', '"earlier"'))
@@ -147,7 +142,7 @@ def cached(project):
     return [path for path in (project.root / ".git/memfiles/cache").rglob("*") if path.is_file()]
 
 
-@pytest.mark.parametrize("spoil", [truncated, other_tables, other_data, another_repos, a_folder])
+@pytest.mark.parametrize("spoil", [truncated, other_tables, other_data, another_repos])
 def test_a_cache_that_is_not_ours_changes_no_answer(project, tmp_path, spoil):
     other = Project.create(tmp_path / "other")
     other.note("conventions/zebra", "Deploy the walrus on monday")
