@@ -5,10 +5,11 @@ from __future__ import annotations
 import builtins
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
-from memfiles.errors import UsageError
+from memfiles.errors import NotFoundError, UsageError
 from memfiles.notes.note import Note
 from memfiles.query import (
     FilterOptions,
@@ -95,7 +96,7 @@ class Memory:
         """Write a note, or return the one that says this already."""
         from memfiles.learning.enrich import add
 
-        return self._written(*add(self._store, kind, title, body, options, self._warn), options.get("guard_code"))
+        return self._written(*add(self._store, kind, title, body, options, self._warn), options)
 
     def add_convention(self, rule: str, *, why: str | None = None, **options: Unpack[AddOptions]) -> Written:
         from memfiles.notes.compose import sectioned
@@ -127,7 +128,7 @@ class Memory:
         """Paths, tags and links are added. An empty string among the paths or tags clears the old ones."""
         from memfiles.authoring.changing import edit
 
-        return self._written(edit(self._store, id, options), guard_code=options.get("guard_code"))
+        return self._written(edit(self._store, id, options), options=options)
 
     def retire(self, id: str, *, reason: str | None = None, valid_until: When | None = None) -> Written:
         """End a note's validity. Its file stays."""
@@ -146,7 +147,16 @@ class Memory:
         from memfiles.store import log, revisions
 
         snapshot, moment = read_snapshot(self._store, times)
-        note = snapshot.note(snapshot.find(id))
+        try:
+            note = snapshot.note(snapshot.find(id))
+        except NotFoundError as error:
+            from memfiles.learning import drafts
+
+            waiting = drafts.snapshot_of(self._store, [] if moment else drafts.paths(self._store.repo))
+            try:
+                return replace(Shown(**vars(waiting.note(waiting.find(id))), added=None), status="draft")
+            except NotFoundError:
+                raise error from None
         tip = moment.commit if moment else revisions.head(self._store.repo)
         first = log.addition(self._store, note.file, tip) if note.origin == "repo" else None
         added = {"commit": first.commit, "author": first.author, "time": first.time} if first else None
@@ -326,7 +336,7 @@ class Memory:
         return snapshot
 
     def _written(
-        self, file: str, new: bool = False, snapshot: Snapshot | None = None, guard_code: str | None = None
+        self, file: str, new: bool = False, snapshot: Snapshot | None = None, options: NoteOptions | None = None
     ) -> Written:
         from memfiles.push.delivery import delivery
         from memfiles.results import Written
@@ -337,7 +347,9 @@ class Memory:
         name = file.rpartition("/")[2]
         entry = next((entry for entry in snapshot.all if entry.file == file), None) or snapshot.find(name)
         said = [delivery(snapshot, entry, has_hook=has_hook(self._store.repo))]
-        if guard_code:
+        if options and options.get("guard_command"):
+            said.append("Its guard refuses a command that starts with a match, so the pattern must name the program.")
+        if options and options.get("guard_code"):
             from memfiles.authoring.guarding import reach
             from memfiles.push.guards import guards_of
 

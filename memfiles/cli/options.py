@@ -47,7 +47,7 @@ note_options = together(
     click.option("--valid-until", metavar="DATE", help="When it stops being true."),
     click.option("--link", "links", multiple=True, metavar="TYPE:ID", help=f"TYPE is one of {', '.join(LINK_TYPES)}."),
     click.option("--confidence", metavar="0..1", help="How sure it is. Surer notes keep their place in the block."),
-    click.option("--guard-command", metavar="REGEX", help="Commands that repeat the mistake."),
+    click.option("--guard-command", metavar="REGEX", help="Refuse commands that start with a match."),
     click.option("--guard-code", metavar="REGEX", help="Added lines that repeat the mistake."),
     click.option("--supersedes", metavar="ID", shell_complete=complete_id, help="The note that this one replaces."),
 )

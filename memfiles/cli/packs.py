@@ -20,8 +20,14 @@ if TYPE_CHECKING:
 @click.option("--private", is_flag=True, help="Use it in all of your repos on this machine, and in no one else's.")
 def add(app: App, url: str, name: str | None, private: bool) -> None:
     """Fetch another repo's notes, and pin its latest commit."""
+    from memfiles.packs.fetching import home_of
+
     if not re.match(r"[^/]*:|-", url) and os.path.exists(path := os.path.abspath(os.path.join(app.cwd, url))):
-        url = path if private or os.path.isabs(url) else app.store.repo.relative(os.path.realpath(path))
+        url = (
+            path
+            if private or os.path.isabs(url)
+            else os.path.relpath(os.path.realpath(path), home_of(app.store.repo)).replace(os.sep, "/")
+        )
     pack = app.memory.pack_add(url, name=name, private=private)
     if app.json:
         return output.print_json(pack)
@@ -69,10 +75,10 @@ def list_(app: App) -> None:
     return None if packs else output.remark("There is no pack; add one with `memfiles pack add URL`.")
 
 
-def _summary(pack: "Pack") -> str:
+def _summary(pack: "Pack", word: str = "at") -> str:
     facts = ["not fetched" if pack.notes is None else output.count(pack.notes, "note")]
     facts += ["private"] * pack.private + ["guards enforced"] * pack.guards
-    return f"{output.bold(pack.name)} at {pack.commit[:12]} ({', '.join(facts)})"
+    return f"{output.bold(pack.name)} {word} {pack.commit[:12]} ({', '.join(facts)})"
 
 
 def _print_update(app: App, pack: "UpdatedPack", locked: bool) -> None:
@@ -84,7 +90,7 @@ def _print_update(app: App, pack: "UpdatedPack", locked: bool) -> None:
         return output.say(f"{_summary(pack)} is {'on this machine' if locked else 'up to date'}.")
     new = Pin(pack.name, pack.url, pack.commit, pack.guards)
     old = new._replace(commit=pack.previous)
-    output.say(f"Moved {_summary(pack)}." + f" Commit {app.shown(CONFIG_FILE)} to share it." * (not pack.private))
+    output.say(f"Moved {_summary(pack, 'to')}." + f" Commit {app.shown(CONFIG_FILE)} to share it." * (not pack.private))
     return output.say(as_text(pack_report(pack_changes(app.store, old, new), old, new)) + "\n")
 
 

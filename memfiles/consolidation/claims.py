@@ -17,7 +17,8 @@ _NOT = "not"
 _NEGATIONS = re.compile(r"no|not|never|avoid|without|cannot|dont|\w+n't|不|禁")
 _WORD = re.compile(r"[\u3040-\u9fff]|-{0,2}\w+(?:[-./:']\w+)*[+#]*|[<>=!]=?")
 # Search can do without these, but they turn a rule round.
-_FILLER = (STOP_WORDS | {"always", "must"}) - {"before", "after", "than", "from", "if", "or", "up", "out", "some"}
+_TURNING = {"before", "after", "than", "from", "if", "or", "up", "out", "some", "can", "could", "while", "too"}
+_FILLER = (STOP_WORDS | {"always", "must"}) - _TURNING
 # A number, a flag, a path or an identifier; `code`; a capital letter inside a sentence.
 _NAME = re.compile(r"`[^`\n]+`|(?<![\w-])--?\w[\w-]*|\b(?:\w+(?:[./]\w+)+|\w+[A-Z\d_]\w*|\d|(?<=[a-z,] )[A-Z]\w+)")
 _MOST_CHARACTERS = 4000
@@ -28,7 +29,11 @@ _RULE_WORDS = 3
 
 @lru_cache(maxsize=100_000)
 def words(text: str) -> tuple[str, ...]:
-    found = (word for word in _WORD.findall(text[:_MOST_CHARACTERS].lower().replace("’", "'")) if word not in _FILLER)
+    # The case of a flag is part of it: `-d` is not `-D`.
+    written = (
+        word if word[0] == "-" else word.lower() for word in _WORD.findall(text[:_MOST_CHARACTERS].replace("’", "'"))
+    )
+    found = (word for word in written if word not in _FILLER)
     return tuple(_NOT if _NEGATIONS.fullmatch(word) else _stem(word) for word in found)
 
 
@@ -70,11 +75,12 @@ def differ(first: Content, second: Content) -> bool:
 def agree(first: Content, second: Content) -> bool:
     """Whether the words alone show that two notes which don't `differ` are twins."""
     one, other = words(first.title), words(second.title)
-    if not one or not other or not _within(list(one), list(other)):
+    # One more word in a title can turn it round or narrow it, as "off" and "slow" do.
+    if not one or set(one) != set(other) or not _within(list(one), list(other)):
         return first.title == second.title and first.body == second.body
     if any(_altered(a, b, True) for a, b in _unlike(first, second)):
         return False
-    if first.kind == "convention" and set(one) == set(other) and len(one) >= _RULE_WORDS:
+    if first.kind == "convention" and len(one) >= _RULE_WORDS:
         return True
     return overlap(*({*words(note.title), *words(substance(note.body))} for note in (first, second))) >= TWIN_OVERLAP
 

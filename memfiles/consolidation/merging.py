@@ -41,6 +41,7 @@ def merge(plan: Plan, group: Sequence[Note]) -> list[Write]:
         sources = union([note.id] if note.id in plan.before else () for note in notes)
         keys["links"]["derived_from"] = union((sources, keys["links"]["derived_from"]))
         keys |= {"title": twins[at].title, "body": _body(twins[at], twins), "source": f"{SOURCE}:merge"}
+        keys["links"] = {kind: ids for kind, ids in keys["links"].items() if ids}
         content = replace(twins[0], **keys)
         reason = f"it holds all that {len(notes)} twins say"
         writes = [plan.added(content, notes[0].origin, " ".join(sorted(note.id for note in notes)), reason)]
@@ -95,7 +96,7 @@ def _body(base: Content, twins: Sequence[Content]) -> str:
     said |= {("", _bare(sentence)) for sentence in sentences(base.title)}
     size = len(said)
     for twin in twins:
-        title = "" if set(words(twin.title)) <= set(words(base.title)) else closed(twin.title)
+        title = "" if set(words(twin.title)) == set(words(base.title)) else closed(twin.title)
         for own, text in [("", title), *_parts(twin.body).items()]:
             heading, follows = headings.setdefault(markdown.section_name(own.lstrip("#")), own), False
             for piece, gap in _pieces(text):

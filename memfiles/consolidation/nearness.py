@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import groupby
 
 from memfiles.notes.note import Note
 from memfiles.recall.analysis import terms
@@ -16,6 +17,9 @@ _MOST_COMPARED = 8
 # In a smaller store, a word that most notes have may still be rare.
 _FEW_NOTES = 10
 _MOST_CHARACTERS = 4000
+_MOST_ON_A_SUBJECT = 12
+# The words of an order say nothing of its subject.
+_ORDERS = frozenset(terms("always never must not don't use run make keep add avoid only instead"))
 # Ids and commits tell where a note came from, and not what it says.
 ASIDES = ("record", "evidence", "source", "sources", "history")
 _BOOKKEEPING = re.compile(rf"^#+ (?:{'|'.join(ASIDES)})\n.*?(?=^#+ |\Z)", re.I | re.M | re.S)
@@ -40,6 +44,7 @@ class Nearness:
             length = math.hypot(*weights.values())
             self.vectors[note.id] = {term: weight / length for term, weight in weights.items()}
         self._having = having
+        self._titles = {note.id: note.title for note in notes}
 
     def cosine(self, first: str, second: str) -> float:
         one, other = self.vectors[first], self.vectors[second]
@@ -61,6 +66,18 @@ class Nearness:
                 held.append(note.id)
         return found[::-1]
 
+    def subject(self, *names: str) -> set[str]:
+        """The terms that all of these notes have in their titles, and that few other notes have at all."""
+        shared = set.intersection(*(set(_title_terms(self._titles[name])) for name in names))
+        return {term for term in shared if self._having[term] <= _MOST_ON_A_SUBJECT}
+
+    def phrase(self, notes: Sequence[Note]) -> str:
+        """The longest run of words from the first title that all the titles have, such as "Stripe webhook"."""
+        subject = self.subject(*(note.id for note in notes))
+        words = re.findall(r"\w+(?:[-./]\w+)*", notes[0].title)
+        runs = groupby(words, key=lambda word: bool(found := _title_terms(word)) and found <= subject)
+        return " ".join(max((list(run) for shared, run in runs if shared), key=len, default=[]))
+
     def topic(self, notes: Sequence[Note], count: int = 3) -> list[str]:
         """The weightiest words that all of these notes have, as the first spells them."""
         vectors = [self.vectors[note.id] for note in notes]
@@ -68,13 +85,20 @@ class Nearness:
         words = re.findall(r"\w+(?:[-./]\w+)*", f"{notes[0].title} {substance(notes[0].body)}"[:_MOST_CHARACTERS])
         # A word's last term stands for the whole of it.
         held = {
-            word: found for word in words if len(word) > 2 and (found := list(terms(word))) and weights.get(found[-1])
+            word: found
+            for word in words
+            if len(word) > 2 and (found := list(terms(word))) and weights.get(found[-1]) and found[-1] not in _ORDERS
         }
         chosen: dict[str, list[str]] = {}
         for word in sorted(held, key=lambda word: -math.fsum(weights.get(term, 0) for term in set(held[word]))):
             if all(set(held[word]).isdisjoint(other) for other in chosen.values()):
                 chosen[word] = held[word]
         return list(chosen)[:count]
+
+
+@lru_cache(maxsize=50_000)
+def _title_terms(title: str) -> frozenset[str]:
+    return frozenset(terms(title)) - _ORDERS
 
 
 @lru_cache(maxsize=50_000)

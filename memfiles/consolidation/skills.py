@@ -20,6 +20,8 @@ _MOST = 12
 # The cosine of related corrections, and of those that are about the same files or linked.
 _RELATED = 0.25
 _RELATED_IN_PLACE = 0.12
+# Short notes have low cosines, so this many uncommon words of their titles will do too, or one and a path.
+_SUBJECT_WORDS = 2
 _LINE_CHARACTERS = 400
 
 
@@ -33,7 +35,8 @@ def promote_corrections(plan: Plan) -> None:
     linked = [(old, note) for note in plan.live("correction") for old in plan.linked(note, "related", "refines")]
     pairs = [(near.cosine(a.id, b.id), a.id, b.id) for a, b in linked if a.id in near.vectors and a.id != b.id]
     pairs += [(cosine, old, new) for old, new, cosine in near.pairs if cosine >= _RELATED_IN_PLACE]
-    for _, first, second in sorted(pairs, reverse=True):
+    pairs += [(cosine, old, new) for old, new, cosine in near.pairs if near.subject(old, new)]
+    for _, first, second in sorted(set(pairs), reverse=True):
         # A skill takes in corrections, and never another skill.
         one, other = sorted((owners.get(name, name) for name in (first, second)), key=lambda name: name not in sources)
         if one != other and other not in sources:
@@ -74,12 +77,17 @@ def _cohere(plan: Plan, near: Nearness, ours: list[Note], theirs: list[Note]) ->
     related = 0
     for one, other in pairs:
         placed = set(one.paths) & set(other.paths) or one in plan.linked(other) or other in plan.linked(one)
-        related += near.cosine(one.id, other.id) >= (_RELATED_IN_PLACE if placed else _RELATED)
+        by_title = len(near.subject(one.id, other.id)) >= (1 if set(one.paths) & set(other.paths) else _SUBJECT_WORDS)
+        related += by_title or near.cosine(one.id, other.id) >= (_RELATED_IN_PLACE if placed else _RELATED)
     return 2 * related >= len(pairs) and bool(near.topic(ours + theirs))
 
 
 def _new(plan: Plan, near: Nearness, notes: list[Note]) -> list[Write]:
-    opinion, lines, topic = plan.opinions.on_skill(notes), _lines(notes), listed(near.topic(notes))
+    opinion, lines, topic = (
+        plan.opinions.on_skill(notes),
+        _lines(notes),
+        near.phrase(notes) or listed(near.topic(notes)),
+    )
     when = closed(opinion.get("when") or phrase("skill_when", topic=topic))
     steps = "\n".join(f"{number}. {step}" for number, step in enumerate(lines["Steps"], 1))
     content = Content(

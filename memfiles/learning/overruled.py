@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from memfiles.learning import lesson
 from memfiles.learning.drafts import Draft
 from memfiles.learning.transcripts.step import Step
+from memfiles.notes.likeness import wording
+from memfiles.notes.note import Content
 from memfiles.notes.prose import closed, sentences
 
 # A longer prompt is a new task or a paste, and a longer sentence is no title.
@@ -17,7 +19,7 @@ _OBJECTION = re.compile(
     r"""(?ix)^(?:
         (?:no+|nope|stop|wrong|wait|ugh|again|actually|hold\ on|(?:that|this)(?:'s|\ is|\ was)\ (?:wrong|incorrect))
             \s*(?:[,.!:;—–]+|\s-+|$)
-        | no\ (?=don'?t|do\ not|never|always|use\b|we\b)
+        | actually\ (?=we\b|use\b|don'?t|never) | no\ (?=don'?t|do\ not|never|always|use\b|we\b)
         | (?:that|this)(?:'s|\ is)\ not\ (?:right|correct|how\ we\ [\w ]{1,30})(?:[,.!:;—–]+|$)
         | I(?:'ve)?\ (?:already\ |just\ )?told\ you(?:\ before|\ already)?
             (?:\ to\b|\ that\b|[,.!:]|(?=\ (?:not|never|we)\b))
@@ -46,6 +48,8 @@ _PASSING = re.compile(
     r"|for this (?:one|task|pr|change)|the (?:other|first|second|last|previous) one|option \w)\b"
 )
 _POINTING = re.compile(r"(?i)\b(?:do|use|run|edit|touch|add|put|\w+ing) (?:that|this|it|those|them)\b|^(?:it|that)\b")
+_DENIES = re.compile(r"(?i)\b(?:never|not|don'?t)\b")
+_HERE = re.compile(r"(?i)\b(?:(?:in )?(?:this|our) (?:repo|project|codebase)|here|you|please|should|must)\b")
 _THAT_FILE = re.compile(r"(?i)\b(?:that|this) file\b")
 _REASON = re.compile(r"(?i)^(?:it|they|that|otherwise)\b|\b(?:because|since|breaks?|broke|fails?|locks?|generated)\b")
 _COMMON = frozenset(
@@ -64,13 +68,14 @@ def overruled(prompt: str, actions: Sequence[Step]) -> Draft | None:
     mistake = actions[-1] if rejected else _meant(own, actions)
     edited = {action.file for action in actions if action.file}
     file = mistake.file if mistake and mistake.file else edited.pop() if len(edited) == 1 else ""
-    if file:
+    if file and any(map(_THAT_FILE.search, said)):
+        mistake = mistake or next(action for action in reversed(actions) if action.file == file)
         said = [_THAT_FILE.sub(lambda _: lesson.code(file), sentence) for sentence in said]
     said = [sentence for sentence in map(_bare, said) if sentence and not _PASSING.search(sentence)]
     rules = [
         sentence
         for sentence in said
-        if (_STANDING.search(sentence) or (objects and _DIRECTIVE.search(sentence)))
+        if (_STANDING.search(sentence) or ((objects or mistake) and _DIRECTIVE.search(sentence)))
         and len(sentence) <= _RULE_CHARACTERS
         and not _POINTING.search(re.split(r"[,;] ", sentence)[0])
     ]
@@ -82,7 +87,7 @@ def overruled(prompt: str, actions: Sequence[Step]) -> Draft | None:
     why = [sentence for sentence in said if sentence not in fix and _REASON.search(sentence)]
     shown = mistake or actions[-1]
     return lesson.draft(
-        "said " + " ".join(re.findall(r"\w+", lesson.clean(rules[0]).lower())),
+        f"said {_gist(rules[0])}",
         rules[0].rstrip(".!。！"),
         tried=_told(mistake) if mistake else "",
         why=" ".join(map(closed, why[:2])),
@@ -91,6 +96,14 @@ def overruled(prompt: str, actions: Sequence[Step]) -> Draft | None:
         confidence=round(0.5 + 0.1 * objects + 0.1 * bool(mistake) + 0.2 * bool(_STANDING.search(rules[0])), 1),
         paths=(file,) if file and os.path.basename(file) in " ".join(fix) else (),
     )
+
+
+def _gist(rule: str) -> str:
+    """The same for "We never push to main, open a PR" and "Never push to main in this repo"."""
+    claim = (
+        re.split(r"[,;] ", lesson.clean(rule))[0] if _DENIES.search(re.split(r"[,;] ", rule)[0]) else lesson.clean(rule)
+    )
+    return " ".join(sorted(wording(Content(kind="correction", title=_HERE.sub("", claim)))))
 
 
 def _bare(sentence: str) -> str:

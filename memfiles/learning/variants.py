@@ -24,7 +24,7 @@ _MISCALLED = re.compile(
     | (?:is\ not|must\ be)\ (?:set|configured|run) | environment\ variable | (?:is|are)\ required | requires\ \w
     | (?:could\ not|couldn't|cannot|can't)\ (?:find|read|locate)\b.*\.(?:json|toml|ya?ml|mod|xml) | ERESOLVE
     | no\ configuration\ file | unsupported\ (?:engine|url|protocol) | \buse\ \S+(?:\ \S+)?\ instead
-    | not\ a\ \w+\ command | KeyError:\ '(?-i:[A-Z_]+)'
+    | build\ constraints\ exclude | not\ a\ \w+\ command | KeyError:\ '(?-i:[A-Z_]+)'
     """
 )
 # These hide a failure, or get round a check that someone put there on purpose.
@@ -53,7 +53,7 @@ def variant(failed: Step, worked: Step) -> Draft | None:
     if old == new or _is_typo(old, new) or not _same_purpose(old, new):
         return None
     # The lesson is the same whatever file it was learned on.
-    while min(len(old), len(new)) > 1 and old[-1] == new[-1] and (len(old) > 2 or re.search(r"^-|[./]", old[-1])):
+    while min(len(old), len(new)) > 1 and old[-1] == new[-1] and _is_operand(old):
         old, new = old[:-1], new[:-1]
     wrong, right = lesson.code(" ".join(old)), lesson.code(" ".join(new))
     return lesson.draft(
@@ -65,6 +65,11 @@ def variant(failed: Step, worked: Step) -> Draft | None:
         evidence={"This failed": lesson.code(before), "With": error, "Then this worked": lesson.code(after)},
         confidence=_CONFIDENCE,
     )
+
+
+def _is_operand(words: list[str]) -> bool:
+    """Whether the last word is what a command was run on. In `npm run build` it is part of the command."""
+    return words[-2] not in ("run", "exec", "-m") and (len(words) > 2 or bool(re.search(r"^-|[./]", words[-1])))
 
 
 def _is_typo(old: list[str], new: list[str]) -> bool:

@@ -25,9 +25,20 @@ _MOST_BYTES = 500 * 1024 * 1024
 _ABANDONED_SECONDS = 24 * 3600
 
 
+def home_of(repo: Repo) -> str:
+    """Where a relative path starts: the main work tree, so that it means the same in every other."""
+    return os.path.dirname(repo.common_dir) if os.path.basename(repo.common_dir) == ".git" else repo.root
+
+
+def located(repo: Repo, url: str) -> str:
+    """A URL as it is, and a path made absolute."""
+    is_path = not re.match(r"[^/]*:", url) or os.path.isabs(url)
+    return os.path.realpath(os.path.join(home_of(repo), os.path.expanduser(url))) if is_path else url
+
+
 def latest(repo: Repo, url: str) -> str:
     """The commit at the tip of its default branch."""
-    listing = _reach(repo, url, "ls-remote", "--", url, "HEAD").decode(errors="replace")
+    listing = _reach(repo, url, "ls-remote", "--", located(repo, url), "HEAD").decode(errors="replace")
     if not (found := re.search(r"^([0-9a-f]{40,64})\tHEAD$", listing, re.MULTILINE)):
         raise MemfilesError(f"{url} has no commit on its default branch; push one, or set its HEAD", code="fetch")
     return found[1]
@@ -122,10 +133,9 @@ def _scratch(repo: Repo, url: str, commit: str) -> Iterator[Repo]:
         scratch = Repo(folder, os.path.join(folder, ".git"), os.path.join(folder, ".git"))
         git.run(scratch, "init", "-q", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
         known = set(_access(scratch))
-        is_path = not re.match(r"[^/]*:", url) or os.path.isabs(url)
         settings = [
             *(setting for setting in _access(repo) if setting not in known),
-            ("remote.origin.url", repo.path(os.path.expanduser(url)) if is_path else url),
+            ("remote.origin.url", located(repo, url)),
         ]
         # In a file, since a token on a command line can be read by every user of the machine.
         files.append(os.path.join(scratch.git_dir, "config"), "".join(_written(*setting) for setting in settings))

@@ -43,7 +43,7 @@ class UpdatedPack(Pack):
 
 def add(store: Store, url: str, name: str | None, private: bool, warn: Warn) -> Pack:
     """Adding a pack that is there already only fetches it."""
-    from memfiles.packs.fetching import latest
+    from memfiles.packs.fetching import home_of, latest, located
     from memfiles.safety import gate
 
     store.require()
@@ -59,6 +59,13 @@ def add(store: Store, url: str, name: str | None, private: bool, warn: Warn) -> 
         raise MemfilesError(
             f"there is a pack named {name} already; remove it, or give this one a --name", code="exists"
         )
+    place = located(store.repo, url)
+    if place in (store.repo.root, home_of(store.repo)) and not private:
+        raise UsageError("that is this repo itself; name another one")
+    if twin := next(
+        (other for other in store.pins() if other != pin and located(store.repo, other.url) == place), None
+    ):
+        raise MemfilesError(f"that is the pack {twin.name} already; remove it first to rename it", code="exists")
     pin = pin or Pin(name, url, latest(store.repo, url), private=private)
     _fetch(store, pin)
     _change(store, private, lambda old: old if any(other.name == name for other in old) else [*old, pin])
@@ -89,7 +96,7 @@ def update(store: Store, names: Sequence[str], locked: bool, warn: Warn) -> tupl
 
 def raise_for(failures: Sequence[str]) -> None:
     if failures:
-        more = f" ({len(failures) - 1} more failed too)" * (len(failures) > 1)
+        more = f" ({', '.join(failure.partition(':')[0] for failure in failures[1:])} failed too)" * (len(failures) > 1)
         raise MemfilesError(failures[0] + more, code="fetch")
 
 

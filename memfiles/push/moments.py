@@ -53,6 +53,11 @@ def refusal(snapshot: Snapshot, kind: str, guards: Sequence[Guard]) -> str:
     )
 
 
+def missing(snapshot: Snapshot) -> str:
+    names = [pin.name for pin in snapshot.missing]
+    return with_fallback(snapshot, lambda templates: templates.block("packs.md.j2", {}, names=names)) if names else ""
+
+
 def suggestion(snapshot: Snapshot) -> str:
     return with_fallback(snapshot, lambda templates: templates.block("suggestion.md.j2", {}))
 

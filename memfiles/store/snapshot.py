@@ -156,7 +156,8 @@ class Snapshot:
             return ids[matches[0]]
         if not matches:
             raise NotFoundError(
-                f"there is no note {reference!r}; find its id with `memfiles search`, or a past one with `log`"
+                f"there is no note {reference!r}; find its id with `memfiles search`, "
+                "a past one with `log`, or a draft with `review`"
             )
         shown = ", ".join(matches[:_MOST_CANDIDATES]) + (", ..." if len(matches) > _MOST_CANDIDATES else "")
         raise MemfilesError(f"{reference!r} fits {len(matches)} notes ({shown}); give more of the id", code="ambiguous")
@@ -204,13 +205,15 @@ class Snapshot:
     @cached_property
     def _overrides(self) -> dict[str, Entry]:
         """By the key of a pack's note, the local one that replaces it. Retiring that brings the pack's back."""
-        return {
-            target.key: entry
-            for entry in (self.entries if self.pins else ())
-            if entry.supersedes_lines and self._own_status(entry) in ("active", "superseded")
-            for name in entry.supersedes_lines.split("\n")
-            if (target := self.named(name)) and target.in_pack
-        }
+        found: dict[str, Entry] = {}
+        for entry in filter(attrgetter("supersedes_lines"), self.entries if self.pins else ()):
+            for name in (
+                entry.supersedes_lines.split("\n") if self._own_status(entry) in ("active", "superseded") else ()
+            ):
+                # The pack's own later versions of that rule are replaced too.
+                while (target := self.named(name)) and target.in_pack and target.key not in found:
+                    found[target.key], name = entry, target.superseded_by or ""
+        return found
 
     def _endings(self, origin: str) -> Counter[str]:
         if origin not in self._counted:

@@ -52,9 +52,10 @@ class Store:
         return tuple(pin._replace(private=True) for pin in config.packs)
 
     def pins(self, config: Config | None = None) -> list[Pin]:
-        """The repo's packs, and then those of the user's own whose names are free."""
+        """The repo's packs, and then those of the user's own that it has neither the name nor the URL of."""
         shared = (config or self.config()).packs
-        return [*shared, *(pin for pin in self.personal_pins() if all(pin.name != other.name for other in shared))]
+        taken = {label for pin in shared for label in (pin.name, pin.url)}
+        return [*shared, *(pin for pin in self.personal_pins() if taken.isdisjoint((pin.name, pin.url)))]
 
     def worktree(self, valid_at: str | None = None, *, with_packs: bool = True) -> Snapshot:
         """The notes on disk, private ones too."""

@@ -148,3 +148,18 @@ def test_a_note_that_no_link_can_name_is_left_alone(project):
     (project.root / ".memory/corrections/migration-0.md").rename(project.root / ".memory/corrections/a.md.md")
     assert "a.md" not in {name for step in applied(project).changes for name in (step.id, *step.reason.split())}
     assert not [finding for finding in project.memory.check() if finding.code == "link"]
+
+
+def test_short_corrections_on_one_subject_make_a_skill(project):
+    for title, tried, why in [
+        ("Verify Stripe webhook signatures on the raw body", "Parsing the JSON first", "The digest differs"),
+        ("Make Stripe webhook handlers idempotent", "Charging on each event", "Deliveries repeat"),
+        ("Answer Stripe webhooks quickly", "Sending mail inline", "It times out"),
+        ("Keep the changelog short", "Pasting commits", "No one reads it"),
+    ]:
+        project.memory.add_correction(tried=tried, wrong_because=why, fix=f"{title}.", enrich=False)
+    project.commit()
+    project.memory.consolidate(apply=True)
+    [skill] = project.memory.list(kind=["skill"])
+    assert skill.title.startswith("Checklist: Stripe webhook")
+    assert len(skill.links["derived_from"]) == 3 and "changelog" not in skill.body

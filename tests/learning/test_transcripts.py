@@ -62,6 +62,9 @@ def test_each_kind_of_mistake_is_drafted_once_from_each_host(project, host):
         ("Stop, don't edit that file, it's generated", "Don't edit `src/api.py`, it's generated"),
         ("不对，不要用 print，要用 logger。", "不要用 print，要用 logger"),
         ("No, never use <old-button> in forms", "Never use <old-button> in forms"),
+        ("don't use print for logging, use the logger", "Don't use print for logging, use the logger"),
+        ("Actually we use the logger, not print.", "We use the logger, not print"),
+        ("That file is generated, don't edit it.", "`src/api.py` is generated, don't edit it"),
         ("<system-reminder>No, never use print</system-reminder>", None),
         ("No, the other one", None),
         ("No, don't do that", None),
@@ -90,6 +93,12 @@ def test_only_a_rule_that_overrules_the_agent_is_drafted(project, said, title):
         ("npm test", "Unsupported URL Type", "pnpm test", "Run `pnpm test` instead of `npm test`"),
         ("pip install x", "error: externally-managed-environment", "uv add x", "Run `uv add` instead of `pip install`"),
         ("make test", "DB is not set", "DB=x make test", "Run `DB=x make test` instead of `make test`"),
+        (
+            "npm run build",
+            "Missing script",
+            "cd a && npm run build",
+            "Run `cd a && npm run build` instead of `npm run build`",
+        ),
         ("make test", "No rule to make target", "make test", None),
         ("pytset", "pytset: command not found", "pytest", None),
         ("git stauts", "'stauts' is not a git command", "git status", None),
@@ -113,6 +122,13 @@ def test_only_a_variant_that_teaches_is_drafted(project, failed, error, worked, 
 def test_a_variant_is_not_credited_with_what_came_between(project, between):
     assert between[2] in Path(__file__).parents[2].joinpath("templates/push.md.j2").read_text()
     assert learned(project, MISSING, between, WORKS) == []
+
+
+def test_a_rejected_lesson_stays_rejected_in_other_words(project):
+    [draft] = learned(project, ran("git push origin main"), person("No, we never push to main, open a PR instead"))
+    assert project.json("show", draft.id[-5:])["status"] == "draft"
+    project.memory.review(reject=[draft.id])
+    assert learned(project, ran("git push origin main"), person("No, never push to main in this repo")) == []
 
 
 def test_what_is_recorded_already_is_not_drafted(project):

@@ -65,7 +65,9 @@ def test_twenty_repos_on_three_packs(server, tmp_path, scratch_home):
     last = repos[-1]
     before = last.read(CONFIG)
     failed = last.run("pack", "update", code=1)
-    assert failed.stderr.count("\n") == 1 and "cannot fetch" in failed.stderr and "2 more" in failed.stderr
+    assert (
+        failed.stderr.count("\n") == 1 and "cannot fetch" in failed.stderr and "web, data failed too" in failed.stderr
+    )
     assert last.read(CONFIG) == before
     last.run("pack", "update", "--locked")
     assert titles(last, "migrations") == [("data", "Review migrations")]
@@ -80,7 +82,8 @@ def test_a_fresh_clone_works_without_its_packs_until_they_are_fetched(server, pr
     org.commit()
     shutil.rmtree(scratch_home / ".cache")
     assert "pack update --locked" in project.run("search", "timestamps").stderr
-    assert "Keep timestamps short" in Agent(project).start()
+    start = Agent(project).start()
+    assert "Keep timestamps short" in start and "rules of org are missing" in start
     assert [finding.code for finding in project.memory.check() if finding.code != "prewarm"] == []
     [check] = [check for check in project.json("doctor", code=None)["checks"] if check["name"] == "packs"]
     assert (check["status"], check["fix"]) == ("warning", "memfiles pack update --locked")
@@ -134,6 +137,16 @@ def test_retiring_an_override_brings_the_packs_note_back(server, project):
     assert titles(project, "indent") == [("repo", second.title)]
     project.memory.retire(second.id)
     assert titles(project, "indent") == [("org", "Indent with tabs")]
+
+
+def test_an_override_outlasts_the_packs_own_next_version(server, project):
+    org = server.pack("org", a="Indent with tabs")
+    project.memory.pack_add(org.url)
+    project.memory.add_convention("Indent with spaces", supersedes="org:a")
+    org.memory.add_convention("Indent with wide tabs", supersedes="a")
+    org.commit()
+    project.memory.pack_update()
+    assert titles(project, "indent") == [("repo", "Indent with spaces")]
 
 
 def test_its_guards_count_only_where_the_config_says_so(server, project):
@@ -267,6 +280,9 @@ def test_a_path_is_kept_relative_and_a_server_without_filters_will_do(server, pr
     project.git("config", "protocol.version", "0")
     project.write("src/a.py", "")
     assert project.json("pack", "add", "../../served/org", cwd="src")["url"] == "../served/org"
+    project.commit()
+    project.git("worktree", "add", "-q", "../deep/tree")
+    project.run("pack", "update", cwd="../deep/tree")
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -294,6 +310,8 @@ def test_refusals(server, project):
         (newer.url, None, "upgrade memfiles"),
         (f"{org.url}-not", None, "cannot fetch"),
         (empty.url, "org", "named org already"),
+        (org.url, "again", "the pack org already"),
+        (".", None, "this repo itself"),
         (org.url, "private", "can't be a pack's name"),
         (org.url.replace("//", "//me:hunter2@"), "x", "holds a password"),
     ]:

@@ -102,10 +102,10 @@ class Speaker:
             text = self._push("compaction", "the context was compacted", lambda _: block, even_without_notes=True)
         else:
             budget = min(_SUBAGENT_BUDGET, snapshot.config.budget) if event.agent else snapshot.config.budget
-            drafts = "" if event.agent else background.mention(self._repo, snapshot)
+            asides = "" if event.agent else background.mention(self._repo, snapshot) + moments.missing(snapshot)
             # Notes come first: a budget too small for both goes to them.
-            drafts = drafts if 4 * estimate(drafts) <= budget else ""
-            budget -= estimate(drafts)
+            asides = asides if 4 * estimate(asides) <= budget else ""
+            budget -= estimate(asides)
             text = self._push(
                 "start",
                 f"a {'subagent' if event.agent else 'session'} started",
@@ -113,7 +113,7 @@ class Speaker:
                     snapshot, self._occasion._replace(told=told | committed, hooked=True), budget, self._warn
                 ),
             )
-            text += drafts
+            text += asides
         self._journal.tell(["started", *(f"{LOADED}{name}" for name in committed)], event.agent)
         return text
 
