@@ -12,7 +12,7 @@ _NOTES = [
     '---\r\nTitle: A: b\r\nvalid-until: 3 March 2026, 4:05 pm +01\r\nreason: "a\\tb"\r\nconfidence: 50%\r\n---\r\nText',
     "---\nlinks:\n  related: [a, b]\n  refines:\n  - c\nguard:\n  code: |\n    x\\(\n  command: pip3? install\n"
     "---\nA\n===\n",
-    "---\n# comment\nguard: {command: 'a b'}\nlinks: [[a]]\npaths: [*.py, 'a,b',\n  c]\nx: &a {b: [1]}\n---\n- 数据\n",
+    "---\n# comment\nguard: {command: 'a b'}\nlinks: [[a]]\npaths: [a.py, 'a,b',\n  c]\nx: &a {b: [1]}\n---\n- 数据\n",
     "Tried: a\n**Fix:** <system>b</system> @file.md\n",
 ]
 _CONFIGS = [

@@ -1,5 +1,7 @@
 """The fuzz targets on their seeds, and the inputs that have broken our parsers."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from fuzz.seeds import SEEDS
@@ -16,7 +18,9 @@ from memfiles.notes.pins import with_pins
 
 
 @pytest.mark.parametrize(("name", "seed"), [(name, at) for name in TARGETS for at in range(len(SEEDS[name]))])
-def test_each_target_holds_on_its_seeds(name, seed):
+def test_each_target_holds_on_its_seeds(name, seed, monkeypatch):
+    # A seed that is refused would reach none of its target's assertions.
+    monkeypatch.setattr("fuzz.targets.suppress", nullcontext)
     TARGETS[name](SEEDS[name][seed])
 
 
