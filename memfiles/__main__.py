@@ -15,7 +15,10 @@ def main() -> int:
     gc.set_threshold(200_000)
     codes: list[int] = []
     atexit.register(_leave, codes)
-    codes.append(_dispatch())
+    try:
+        codes.append(_dispatch())
+    except KeyboardInterrupt:
+        codes.append(130)
     return codes[0]
 
 

@@ -1,4 +1,4 @@
-"""`link` and `conflict`: links that lead nowhere, and notes in force that contradict each other."""
+"""`link`: links that lead nowhere."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -41,21 +41,6 @@ def link_problems(subject: Subject) -> Iterator[Problem]:
         elif key == "superseded_by" or snapshot.status(entry) == "active":
             message = f"no one note has the id {shown(target)}; correct or remove the link with {command('edit', note)}"
             yield Finding("link", "warning", entry.file, line, note, message), None
-
-
-def check_conflicts(subject: Subject) -> Iterator[Finding]:
-    snapshot = subject.snapshot
-    active = set(snapshot.active)
-    pairs: dict[frozenset[Entry], tuple[Entry, Entry, str]] = {}
-    for entry in snapshot.active:
-        for target in subject.notes[entry].links.get("contradicts", ()):
-            if (other := snapshot.named(target)) and other in active and other != entry:
-                pairs.setdefault(frozenset((entry, other)), (entry, other, target))
-    texts = subject.texts([entry for entry, _, _ in pairs.values()])
-    for entry, other, target in pairs.values():
-        note, rival = snapshot.id(entry), snapshot.id(other)
-        message = f"this contradicts {rival}, and both are in force; end one, as with {command('retire', rival)}"
-        yield Finding("conflict", "warning", entry.file, places.line_of(texts[entry], "links", target), note, message)
 
 
 class _Finder:

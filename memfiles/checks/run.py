@@ -1,10 +1,11 @@
 """Running every check."""
 
 from memfiles.checks.blocks import check_blocks
+from memfiles.checks.conflicts import check_conflicts
 from memfiles.checks.finding import Finding
 from memfiles.checks.fixing import apply_fixes
 from memfiles.checks.guards import check_guards
-from memfiles.checks.links import check_conflicts, check_links
+from memfiles.checks.links import check_links
 from memfiles.checks.notes import check_notes
 from memfiles.checks.staleness import check_staleness
 from memfiles.checks.subject import Subject

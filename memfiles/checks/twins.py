@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from memfiles.checks import places
+from memfiles.checks.clashes import clash
 from memfiles.checks.finding import Finding, command
 from memfiles.checks.subject import Subject
 from memfiles.notes.likeness import TWIN_OVERLAP, opposed, overlap, wording
@@ -57,4 +58,8 @@ def _distinct(subject: Subject, first: Entry, second: Entry) -> bool:
         for kind in ("contradicts", "refines")
         for target in note.links.get(kind, ())
     )
-    return linked or opposed(one, other) or bool(one.guard and other.guard and one.guard != other.guard)
+    if linked or opposed(one, other) or (one.guard and other.guard and one.guard != other.guard):
+        return True
+    from memfiles.checks.claims import differ
+
+    return clash(one, other) or differ(one, other)

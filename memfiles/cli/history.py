@@ -36,7 +36,7 @@ def log(app: App, reference: str | None) -> None:
 
 
 def _words(change: Logged) -> str:
-    note = f'{change.kind} "{change.title}" [{change.id}]'
+    note = f'{change.kind} "{change.title}" [{change.id if change.id.isprintable() else ascii(change.id)}]'
     others = [name for name in change.fields if name not in ("file", "kind", "valid_until", "superseded_by", "reason")]
     if change.change == "edited" and not change.detail:
         return f"{note}: changed {', '.join(change.fields).replace('_', ' ')}" if change.fields else note

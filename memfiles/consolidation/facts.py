@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memfiles.consolidation import claims
+from memfiles.checks import claims
 from memfiles.consolidation.episodes import condense, episodes
 from memfiles.consolidation.nearness import Nearness
 from memfiles.consolidation.phrases import bullets, digest, phrase

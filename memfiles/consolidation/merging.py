@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from memfiles.consolidation.claims import words
+from memfiles.checks.claims import words
 from memfiles.consolidation.plan import SOURCE, Plan, Write, age, scope, union
 from memfiles.errors import MemfilesError
 from memfiles.notes import markdown

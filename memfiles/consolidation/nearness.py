@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby
 
+from memfiles.checks.claims import substance
 from memfiles.notes.note import Note
 from memfiles.recall.analysis import terms
 
@@ -18,16 +19,10 @@ _MOST_COMPARED = 8
 _FEW_NOTES = 10
 _MOST_CHARACTERS = 4000
 _MOST_ON_A_SUBJECT = 12
+# Longer titles share words by chance.
+_SHORT_TITLE = 8
 # The words of an order say nothing of its subject.
 _ORDERS = frozenset(terms("always never must not don't use run make keep add avoid only instead"))
-# Ids and commits tell where a note came from, and not what it says.
-ASIDES = ("record", "evidence", "source", "sources", "history")
-_BOOKKEEPING = re.compile(rf"^#+ (?:{'|'.join(ASIDES)})\n.*?(?=^#+ |\Z)", re.I | re.M | re.S)
-_HEADING = re.compile(r"^#+ .*", re.M)
-
-
-def substance(body: str) -> str:
-    return _HEADING.sub("", _BOOKKEEPING.sub("", body))
 
 
 class Nearness:
@@ -67,7 +62,9 @@ class Nearness:
         return found[::-1]
 
     def subject(self, *names: str) -> set[str]:
-        """The terms that all of these notes have in their titles, and that few other notes have at all."""
+        """The terms that all of these notes have in their short titles, and that few other notes have at all."""
+        if any(len(_title_terms(self._titles[name])) > _SHORT_TITLE for name in names):
+            return set()
         shared = set.intersection(*(set(_title_terms(self._titles[name])) for name in names))
         return {term for term in shared if self._having[term] <= _MOST_ON_A_SUBJECT}
 
@@ -76,7 +73,7 @@ class Nearness:
         subject = self.subject(*(note.id for note in notes))
         words = re.findall(r"\w+(?:[-./]\w+)*", notes[0].title)
         runs = groupby(words, key=lambda word: bool(found := _title_terms(word)) and found <= subject)
-        return " ".join(max((list(run) for shared, run in runs if shared), key=len, default=[]))
+        return max((" ".join(run) for shared, run in runs if shared), key=len, default="")
 
     def topic(self, notes: Sequence[Note], count: int = 3) -> list[str]:
         """The weightiest words that all of these notes have, as the first spells them."""

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from memfiles.consolidation.nearness import substance
+from memfiles.checks.claims import substance
 from memfiles.learning.asking import advisor
 from memfiles.notes.note import Note
 from memfiles.notes.prose import one_line

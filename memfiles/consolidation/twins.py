@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise, product
+from itertools import pairwise
 
-from memfiles.authoring.clashes import clash
-from memfiles.consolidation import claims
+from memfiles.checks import claims
+from memfiles.checks.clashes import may_meet
+from memfiles.checks.conflicts import at_odds
 from memfiles.consolidation.merging import holds, merge
 from memfiles.consolidation.plan import SOURCE, Plan, Write, age
 from memfiles.notes.note import Note
 from memfiles.push.committed import belongs, committed_block
-from memfiles.repo import patterns
 
 KNOWLEDGE = ("convention", "correction", "decision", "memory", "skill")
 
@@ -59,16 +59,16 @@ def _twins(plan: Plan) -> Iterator[tuple[Note, Note]]:
     asked = 0
     for first, second in _candidates(plan, notes):
         if claims.contradict(first.title, second.title):
-            if _meet(first, second):
+            if may_meet(first, second):
                 _report(plan, first, second, "one forbids what the other asks for")
-        elif clash(first, second) and not _refine(plan, first, second):
-            _report(plan, first, second, "they seem to ask for opposite things")
         elif _may_merge(plan, first, second):
             verdict = plan.opinions.on_pair(first, second).get("verdict") if (asked := asked + 1) <= _MOST_ASKED else ""
             if verdict == "contradicts":
                 _report(plan, first, second, "the model finds them at odds")
             elif verdict == "same" or (not verdict and are_twins(plan, first, second)):
                 yield first, second
+    for first, second in plan.once(("odds", *(note.id for note in notes)), lambda: list(at_odds(notes))):
+        _report(plan, first, second, "they seem to ask for opposite things")
 
 
 def _candidates(plan: Plan, notes: Sequence[Note]) -> list[tuple[Note, Note]]:
@@ -93,16 +93,6 @@ def _may_merge(plan: Plan, first: Note, second: Note) -> bool:
         if one.source == f"{SOURCE}:merge" and other.id in one.links.get("derived_from", ()) and holds(one, other):
             return True
     return not plan.once(("differ", *sorted((first.id, second.id))), lambda: claims.differ(first, second))
-
-
-def _meet(first: Note, second: Note) -> bool:
-    """Opposite rules for different files can both hold."""
-    pairs = [*product(first.paths, second.paths), *product(second.paths, first.paths)]
-    return not pairs or any(patterns.covers(one, other) for one, other in pairs)
-
-
-def _refine(plan: Plan, first: Note, second: Note) -> bool:
-    return first in plan.linked(second, "refines") or second in plan.linked(first, "refines")
 
 
 def _report(plan: Plan, first: Note, second: Note, reason: str) -> None:

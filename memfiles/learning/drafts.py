@@ -151,10 +151,14 @@ def _unseen(store: Store, drafts: list[Draft]) -> Iterator[tuple[str, Content, b
 
 
 def _already_said(snapshot: Snapshot) -> Callable[[Content], bool]:
+    from memfiles.checks.clashes import banned
     from memfiles.notes.likeness import TWIN_OVERLAP, opposed, overlap, wording
 
     live = {entry.key: entry for entry in snapshot.knowledge}
     wordings = [(live[key], set(words.split())) for key, words in snapshot.cache.wordings(live).items()]
+
+    rules = [entry for entry in live.values() if entry.kind in ("convention", "correction") and not entry.path_lines]
+    bans = {banned(note.title) for note in snapshot.notes(rules)} - {None}
 
     def agrees(note: Note, content: Content) -> bool:
         if EVIDENCE in note.body:  # It was a draft too, and any two of those share their stock phrases.
@@ -165,7 +169,7 @@ def _already_said(snapshot: Snapshot) -> Callable[[Content], bool]:
         # One week's reflection has most of the words of the last.
         least = 1 if content.kind == "reflection" else TWIN_OVERLAP
         bodies = {content.body, content.body.partition(EVIDENCE)[0], ""}
-        return any(
+        return (content.kind == "correction" and banned(content.title) in bans) or any(
             overlap(words, other) >= least and agrees(snapshot.note(entry), content)
             for words in (wording(replace(content, body=body)) for body in bodies)
             for entry, other in wordings

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from memfiles.authoring import adding
 from memfiles.authoring.adding import Addition
-from memfiles.authoring.clashes import clash
 from memfiles.authoring.options import AddOptions
+from memfiles.checks.clashes import clash
 from memfiles.errors import MemfilesError
 from memfiles.learning.asking import advisor
 from memfiles.learning.nearest import Near, nearest

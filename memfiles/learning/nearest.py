@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
-from memfiles.authoring.clashes import rivals
+from memfiles.checks.clashes import rivals
 from memfiles.errors import MemfilesError
 from memfiles.notes.likeness import TWIN_OVERLAP, overlap, wording
 from memfiles.notes.markdown import sections

@@ -4,11 +4,10 @@ import os
 import re
 from collections.abc import Sequence
 
+from memfiles.checks.clashes import banned
 from memfiles.learning import lesson
 from memfiles.learning.drafts import Draft
 from memfiles.learning.transcripts.step import Step
-from memfiles.notes.likeness import wording
-from memfiles.notes.note import Content
 from memfiles.notes.prose import closed, sentences
 
 # A longer prompt is a new task or a paste, and a longer sentence is no title.
@@ -48,8 +47,6 @@ _PASSING = re.compile(
     r"|for this (?:one|task|pr|change)|the (?:other|first|second|last|previous) one|option \w)\b"
 )
 _POINTING = re.compile(r"(?i)\b(?:do|use|run|edit|touch|add|put|\w+ing) (?:that|this|it|those|them)\b|^(?:it|that)\b")
-_DENIES = re.compile(r"(?i)\b(?:never|not|don'?t)\b")
-_HERE = re.compile(r"(?i)\b(?:(?:in )?(?:this|our) (?:repo|project|codebase)|here|you|please|should|must)\b")
 _THAT_FILE = re.compile(r"(?i)\b(?:that|this) file\b")
 _REASON = re.compile(r"(?i)^(?:it|they|that|otherwise)\b|\b(?:because|since|breaks?|broke|fails?|locks?|generated)\b")
 _COMMON = frozenset(
@@ -99,11 +96,8 @@ def overruled(prompt: str, actions: Sequence[Step]) -> Draft | None:
 
 
 def _gist(rule: str) -> str:
-    """The same for "We never push to main, open a PR" and "Never push to main in this repo"."""
-    claim = (
-        re.split(r"[,;] ", lesson.clean(rule))[0] if _DENIES.search(re.split(r"[,;] ", rule)[0]) else lesson.clean(rule)
-    )
-    return " ".join(sorted(wording(Content(kind="correction", title=_HERE.sub("", claim)))))
+    rule = lesson.clean(rule)
+    return " ".join(sorted(banned(rule) or ())) or " ".join(re.findall(r"\w+", rule.lower()))
 
 
 def _bare(sentence: str) -> str:

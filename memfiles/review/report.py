@@ -114,7 +114,8 @@ def _note(item: Difference, successor: Version | None) -> Item:
     ending = {label: after[label] for label in _ENDING if label in after}
     edits = _differing(_without(before, _ENDING), _without(after, _ENDING))
     if not successor or not successor.content:
-        return Item(change.title, about, [*_whole(new), *edits])
+        edited = {row.label for row in edits}
+        return Item(change.title, about, [*(row for row in _whole(new) if row.label not in edited), *edits])
     rows = _beside(_without(before, (*BOOKKEEPING, *_ENDING)), _without(parts(successor.content), BOOKKEEPING))
     rows += [Row("reason", None, plain(ending["reason"]))] if "reason" in ending else []
     rows += [row._replace(label=f"old note's {row.label}") for row in edits]

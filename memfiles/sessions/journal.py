@@ -55,8 +55,7 @@ class Journal:
         except OSError:
             if not may_wait:
                 return
-            state.private_dir_for_writing(self.repo)
-            files.append(files.confined(self.repo, f"{state.WAITING}/{self._waiting}"), line)
+            files.append(state.waiting_log(self.repo, self._waiting), line)
         else:
             if size > MAX_BYTES:
                 self._shorten()

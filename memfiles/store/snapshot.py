@@ -251,7 +251,9 @@ def random_ending(name: str) -> str | None:
 
 def explain(file: str, trouble: Trouble) -> str:
     """A line that names the file, the cause and the fix."""
-    return f"{file if file.isprintable() else ascii(file)}:{trouble.line}: {describe(trouble)}"
+    from memfiles.safety import gate
+
+    return f"{gate.defuse(file if file.isprintable() else ascii(file))}:{trouble.line}: {describe(trouble)}"
 
 
 def describe(trouble: Trouble) -> str:

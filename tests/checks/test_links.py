@@ -1,3 +1,6 @@
+import pytest
+
+
 def found(repo, **options):
     return [(finding.code, finding.id, finding.line) for finding in repo.memory.check(**options)]
 
@@ -49,3 +52,24 @@ def test_fix_refreshes_the_block(project):
     project.note("conventions/a", "Use tabs")
     assert found(project, fix=True) == []
     assert "Use tabs" in project.read(".memory/PREWARM.md")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Use npm, not pnpm", "Use pnpm, not npm"),
+        ("Always squash commits on merge", "Never squash commits on merge"),
+        ("Enable caching", "Disable caching"),
+        ("Indent with tabs", "Indent with spaces"),
+        ("Use requests for HTTP calls", "Use httpx for HTTP calls"),
+    ],
+)
+def test_add_check_and_consolidate_agree_on_a_contradiction(project, first, second):
+    project.write(".memory/config.yaml", "prewarm:\n  files: []\n")
+    old, new = project.memory.add_convention(first), project.memory.add_convention(second)
+    assert "seems to contradict" in project.warnings[0]
+    project.commit()
+    assert [finding.code for finding in project.memory.check()] == ["conflict"]
+    assert [set(pair.ids) for pair in project.memory.consolidate().contradictions] == [{old.id, new.id}]
+    project.memory.edit(new.id, links={"refines": [old.id]})
+    assert project.memory.check() == []

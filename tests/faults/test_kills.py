@@ -189,6 +189,5 @@ def test_ctrl_c_in_the_git_hook_stops_the_commit_quietly(project):
     assert project.run("hook", "pre-commit", code=130, env=stopping(0, "INT")).stderr == ""
 
 
-@pytest.mark.xfail(strict=True, reason="nothing catches it until click has loaded")
 def test_ctrl_c_during_start_up_is_quiet(project):
     assert project.run("list", code=130, env=stopping(0, "INT", at="imports")).stderr.strip() == ""

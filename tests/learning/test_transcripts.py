@@ -83,7 +83,7 @@ def test_each_kind_of_mistake_is_drafted_once_from_each_host(project, host):
 def test_only_a_rule_that_overrules_the_agent_is_drafted(project, said, title):
     notes = learned(project, edited(project.root / "src/api.py", "print(total)" * ("total" not in said)), person(said))
     assert [note.title for note in notes] == [title] * bool(title)
-    assert [note.paths for note in notes] == [("src/api.py",) if "that file" in said else ()] * bool(title)
+    assert [note.paths for note in notes] == [("src/api.py",) if "that file" in said.lower() else ()] * bool(title)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_a_rejected_lesson_stays_rejected_in_other_words(project):
 
 def test_what_is_recorded_already_is_not_drafted(project):
     assert learned(project, *PIP, ran("memfiles add-correction --fix 'uv add'")) == []
-    project.note("conventions/pip", "We never use pip here")
+    project.note("conventions/pip", "Never use pip in this repo. Use uv.")
     assert learned(project, *PIP) == []
 
 

@@ -139,6 +139,14 @@ def test_retiring_an_override_brings_the_packs_note_back(server, project):
     assert titles(project, "indent") == [("org", "Indent with tabs")]
 
 
+def test_a_rule_that_contradicts_a_packs_is_found_with_its_remedy(server, project):
+    project.memory.pack_add(server.pack("org", a="Always squash commits").url)
+    project.note("conventions/own", "Never squash commits")
+    [finding] = [finding for finding in project.memory.check() if finding.code == "conflict"]
+    project.run(*finding.message.split("`")[1].split()[1:])
+    assert titles(project, "squash") == [("repo", "Never squash commits")]
+
+
 def test_an_override_outlasts_the_packs_own_next_version(server, project):
     org = server.pack("org", a="Indent with tabs")
     project.memory.pack_add(org.url)

@@ -6,7 +6,6 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise, product
 
-from memfiles.consolidation.nearness import ASIDES, substance
 from memfiles.notes.likeness import TWIN_OVERLAP, overlap
 from memfiles.notes.markdown import sections
 from memfiles.notes.note import Content
@@ -25,6 +24,14 @@ _MOST_CHARACTERS = 4000
 _MOST_SENTENCES = 40
 # A title with fewer words names a subject, and states no rule.
 _RULE_WORDS = 3
+# Ids and commits tell where a note came from, and not what it says.
+_ASIDES = ("record", "evidence", "source", "sources", "history")
+_BOOKKEEPING = re.compile(rf"^#+ (?:{'|'.join(_ASIDES)})\n.*?(?=^#+ |\Z)", re.I | re.M | re.S)
+_HEADING = re.compile(r"^#+ .*", re.M)
+
+
+def substance(body: str) -> str:
+    return _HEADING.sub("", _BOOKKEEPING.sub("", body))
 
 
 @lru_cache(maxsize=100_000)
@@ -105,7 +112,7 @@ def _within(one: list[str], other: list[str]) -> bool:
 def _unlike(first: Content, second: Content) -> Iterator[tuple[str, str]]:
     """Under each heading, the sentences that only one note has, paired with those that only the other has."""
     ours, theirs = sections(first.body), sections(second.body)
-    for name in ours.keys() & theirs.keys() - set(ASIDES):
+    for name in ours.keys() & theirs.keys() - set(_ASIDES):
         one, other = ({s for line in side[name].split("\n") for s in sentences(line)} for side in (ours, theirs))
         yield from product(sorted(one - other)[:_MOST_SENTENCES], sorted(other - one)[:_MOST_SENTENCES])
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memfiles.authoring.clashes import clash
+from memfiles.checks.clashes import clash
 from memfiles.notes.note import Content
 
 

@@ -1,6 +1,7 @@
 """Telling from two titles that one note forbids what the other asks for, or chooses otherwise for the same purpose."""
 
 import re
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from memfiles.notes.likeness import overlap, wording
@@ -27,6 +28,7 @@ _CLAUSES = re.compile(r"[;:,.]\s|\s[-—–]+\s|[—()]|\b(?:but|because|since|s
 _DENIAL = re.compile(r"\b(?:never|not|no|don'?t|doesn't|avoid|stop|cannot|can't|\w+n't|instead of|rather than)\b")
 _CHOICE = re.compile(r"(?:\w+ )?(?:use|prefer)s? (\S+(?: \S+)??)(?: (for|as|to|in|on|when) (.+))?")
 _ORDER = re.compile(r"(?:use|prefer|always)\b")
+_HERE = re.compile(r"(?i) (?:in (?:this|our) (?:repo|project|codebase)|here)\b")
 _PURPOSES = ("for", "as", "to")
 _IDLE = frozenset(
     ("us", "use", "prefer", "must", "should", "b", "only", "with", "via", "ever", "any", "longer", "a", "it", "you")
@@ -52,8 +54,30 @@ def rivals(title: str) -> set[str]:
     return {rival for group in _RIVALS if not words.isdisjoint(group.split()) for rival in group.split()} - words
 
 
+def topics(title: str) -> list[frozenset[str]]:
+    """What its claims are about, whichever side they take. Titles that clash nearly always have one in common."""
+    found = []
+    for claim in _claims(title):
+        found += [
+            frozenset(_sides().get(word, word) for word in words) for words in (claim.words, claim.choice) if words
+        ]
+        found += [claim.words - claim.choice] * claim.purpose
+    return list(dict.fromkeys(found))
+
+
+def banned(title: str) -> frozenset[str] | None:
+    """What a title forbids: the same for "We never push to main, open a PR" and "Never push to main in this repo"."""
+    claims = _claims(_HERE.sub("", title))
+    return claims[0].words if claims and claims[0].denied else None
+
+
+def may_meet(first: Content, second: Content) -> bool:
+    """Opposite rules for different files can both hold."""
+    return not (first.paths and second.paths) or any(_meet(one, other) for one in first.paths for other in second.paths)
+
+
 def clash(first: Content, second: Content) -> bool:
-    if first.paths and second.paths and not any(_meet(one, other) for one in first.paths for other in second.paths):
+    if not may_meet(first, second):
         return False
     ours, theirs = _claims(first.title), _claims(second.title)
     # Two notes that make a claim in common agree, as "use X, not Y" does with "never use Y".
@@ -79,6 +103,7 @@ def _opposed(one: _Claim, other: _Claim) -> bool:
     return len(ours) == len(theirs) == 1 and any(ours | theirs <= _words(group) for group in _RIVALS)
 
 
+@lru_cache(maxsize=1000)
 def _claims(title: str) -> list[_Claim]:
     """The first clause, and the later ones that give an order. The rest only explain."""
     text = re.sub(r"(\bprefer .+?) over ", r"\1 instead of ", title.lower().replace("’", "'").replace("`", ""))
@@ -99,6 +124,12 @@ def _claims(title: str) -> list[_Claim]:
                 found.append(_Claim(denied, words, choice, bool(chosen and chosen[2] in _PURPOSES), setting))
     # One word that is no choice is a label, as in "API: never log tokens".
     return [claim for claim in found if claim.denied or claim.choice or len(claim.words) > 1]
+
+
+@cache
+def _sides() -> dict[str, str]:
+    """The group of each rival."""
+    return {word: group for group in _RIVALS for word in _words(group)}
 
 
 def _words(text: str) -> frozenset[str]:
