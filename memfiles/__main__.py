@@ -10,6 +10,8 @@ _GIT_HOOKS = ("pre-commit", "merge", "prewarm")
 
 
 def main() -> int:
+    if sys.getfilesystemencoding() == "ascii":  # Python could then read no other name or argument.
+        os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     # Most of a run is imports, which make many objects and no garbage. Looking through them again and again, and
     # freeing them one by one at exit, would take a seventh of the time.
     gc.set_threshold(200_000)

@@ -322,7 +322,7 @@ class Memory:
     def pack_list(self) -> builtins.list[Pack]:
         from memfiles.packs import managing
 
-        return managing.listing(self._store)
+        return managing.listing(self._store, self._warn)
 
     def _context(self, snapshot: Snapshot) -> Context:
         return search_context(self._store, snapshot, self._warn, self._progress)

@@ -24,10 +24,7 @@ MACHINES = {
 }
 
 
-ASCII = pytest.param("ascii", marks=pytest.mark.xfail(strict=True, reason="Python reads names as ASCII there"))
-
-
-@pytest.fixture(params=["windows", "german", ASCII])
+@pytest.fixture(params=["windows", "german", "ascii"])
 def clone(request, tmp_path, scratch_home, monkeypatch):
     origin = Project.create(tmp_path / "origin")
     origin.write("AGENTS.md", "# Zasady\n\n- Never push to główna.\n")
@@ -98,7 +95,6 @@ def test_transcripts_are_found(clone, host):
     assert "źródła" in draft["body"]
 
 
-@pytest.mark.xfail(strict=True, reason="a translated warning is taken for the cause")
 def test_gits_cause_is_told_from_its_warnings_in_any_language(project, monkeypatch):
     project.commit()
     project.git("tag", "main")

@@ -8,6 +8,11 @@ from memfiles.store.snapshot import describe
 
 
 def check_notes(subject: Subject) -> Iterator[Finding]:
+    for warning in subject.snapshot.config.warnings:
+        file, line, problem = warning.split(":", 2)
+        yield Finding(
+            "invalid", "warning" if "has no effect" in problem else "error", file, int(line), None, problem[1:]
+        )
     for entry, troubles in subject.snapshot.troubles.items():
         for trouble in troubles:
             yield Finding(

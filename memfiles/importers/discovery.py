@@ -57,6 +57,9 @@ def load(repo: Repo, path: str, now: str, links: dict[str, str]) -> Source:
     if not outside and (_leaves(target) or ".git" in target.lower().split("/")):
         problem = "this is a link out of the work tree; to import its target, name the target itself"
         raise InvalidFileError(file, 1, problem)
+    if not outside and target != file and git.line(repo, "check-ignore", "--", target):
+        problem = "this is a link to a file that git ignores; to import its target, name the target itself"
+        raise InvalidFileError(file, 1, problem)
     if file.split("/")[0] == STORE:
         raise InvalidFileError(file, 1, "this is in the store already; name a file outside it")
     try:

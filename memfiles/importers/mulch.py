@@ -45,7 +45,7 @@ def _entry(source: Source, record: Record, line: int) -> Entry:
     if not kind or not any(texts.values()):
         raise ValueError("this is not a mulch record, which has a type and some text; correct or remove it")
     domain = posixpath.splitext(posixpath.basename(source.file))[0]
-    note_kind, title, body = _note(kind, texts)
+    note_kind, title, body = _note(kind, {name: _without_false_links(text) for name, text in texts.items()})
     others = {name: value for name, value in record.items() if name not in _KEPT_AS_KEYS}
     archived = records.text(record, "status") == "archived"
     content = Content(
@@ -70,6 +70,11 @@ def _entry(source: Source, record: Record, line: int) -> Entry:
         names=(f"{_store(source)}{domain}:{own}", f"{_store(source)}{own}") if own else (),
         supersedes=_references(record, "supersedes", source),
     )
+
+
+def _without_false_links(text: str) -> str:
+    """Mulch has no links in its text, so `[[workers]]` there is TOML, and is set as code."""
+    return re.sub(r"(`[^`]*`)|\[\[(?!mx-)[\w.-]+\]\]", lambda found: found[1] or f"`{found[0]}`", text)
 
 
 def _note(kind: str, texts: dict[str, str]) -> tuple[str, str, str]:

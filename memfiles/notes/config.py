@@ -25,13 +25,13 @@ class Pin(NamedTuple):
 
 
 class Config(NamedTuple):
-    """`unknown` has a warning for each key that is a near miss of one of ours."""
+    """`warnings` has a line for each part that has no effect, such as a misspelt key."""
 
     budget: int = DEFAULT_BUDGET
     files: tuple[str, ...] = (PREWARM_FILE,)
     allow: tuple[str, ...] = ()
     packs: tuple[Pin, ...] = ()
-    unknown: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 def read_config(data: bytes, file: str = CONFIG_FILE) -> Config:
@@ -39,7 +39,7 @@ def read_config(data: bytes, file: str = CONFIG_FILE) -> Config:
     # These load YAML, which a command that finds the config in the cache can do without.
     from memfiles.notes import fields
     from memfiles.notes.header import MAX_BYTES, yaml_keys
-    from memfiles.notes.pins import read_pins
+    from memfiles.notes.pins import usable_pins
 
     if len(data) > MAX_BYTES:
         raise InvalidFileError(file, 1, "the config is over 64 KB; shorten it")
@@ -50,8 +50,6 @@ def read_config(data: bytes, file: str = CONFIG_FILE) -> Config:
         _check_format(_whole_number(values.get(name, FORMAT), "expected a whole number"), file)
         name = "allow"
         allow = fields.items(values.get(name, ()))
-        name = "packs"
-        packs = read_pins(values.get(name, []))
         name = "prewarm"
         section = values.get(name, {})
         if not isinstance(section, dict):
@@ -63,7 +61,10 @@ def read_config(data: bytes, file: str = CONFIG_FILE) -> Config:
         raise InvalidFileError(file, keys[name].start + 1, f"{name}: {error}") from None
     written = {name: key.start for name, key in keys.items()}
     written |= {f"prewarm.{name}": keys["prewarm"].start for name in prewarm}
-    return Config(budget, files, allow, packs, _near_misses(written, file))
+    # A slip in one pack's entry must not take the repo's own notes and guards away.
+    packs, problems = usable_pins(values.get("packs", []))
+    warnings = [f"{file}:{keys['packs'].start + 1}: packs: {problem}" for problem in problems]
+    return Config(budget, files, allow, packs, (*warnings, *_near_misses(written, file)))
 
 
 def _near_misses(lines: dict[str, int], file: str) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from memfiles.notes.values import write_scalar
 from memfiles.repo.regex import lazy
 from memfiles.repo.text import Saved
 
+_KEYS = ("name", "url", "commit", "guards")
 _NAME = lazy(r"[a-z][a-z0-9_-]{0,39}")
 _COMMIT = lazy(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # These two run a program, or use a file descriptor, where other transports reach a server.
@@ -20,13 +21,37 @@ _NO_TRANSPORT = lazy(r"(?i)(?:ext|fd):[:/]")
 _OPTION = lazy(r"(?:^|://|^[^/]*[@:\[]|://[^/]*[@\[])(?:-|%2d)", re.IGNORECASE)
 
 
-def read_pins(value: object) -> tuple[Pin, ...]:
+def usable_pins(value: object) -> tuple[tuple[Pin, ...], list[str]]:
+    """The entries that can be read, and what is wrong with any."""
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-        raise ValueError("expected a list, each item with `name`, `url` and `commit`; `memfiles pack add` writes one")
-    pins = tuple(_pin({key.lower(): field for key, field in item.items()}) for item in value)
-    names = [pin.name for pin in pins]
-    if twice := next((name for name in names if names.count(name) > 1), None):
-        raise ValueError(f"two packs are named {twice}; keep one")
+        return (), ["expected a list, each item with `name`, `url` and `commit`; `memfiles pack add` writes one"]
+    pins: dict[str, Pin] = {}
+    problems = []
+    for item in ({key.lower(): field for key, field in item.items()} for item in value):
+        try:
+            pin = _pin(item)
+            if pins.setdefault(pin.name, pin) is not pin:
+                raise ValueError(f"two packs are named {pin.name}; keep one")
+        except ValueError as error:
+            problems.append(f"an entry is left out, since {error}")
+        else:
+            problems += [
+                f"{pin.name}'s key {key!a} has no effect; the keys are {', '.join(_KEYS)}"
+                for key in item
+                if key not in _KEYS
+            ]
+    return tuple(pins.values()), problems
+
+
+def listed(data: bytes, file: str) -> tuple[Pin, ...]:
+    """For an edit, which must understand every entry."""
+    key = yaml_keys(ended_lines(Saved(data, file)), file).get("packs")
+    if not key or not key.value:
+        return ()
+    pins, problems = usable_pins(key.value)
+    if len(pins) < len(key.value):
+        problem = next(problem for problem in problems if "has no effect" not in problem)
+        raise InvalidFileError(file, key.start + 1, f"packs: {problem}")
     return pins
 
 
@@ -54,7 +79,7 @@ def with_pins(data: bytes, file: str, pins: Sequence[Pin]) -> bytes:
     lines = ended_lines(saved)
     keys = yaml_keys(lines, file)
     key = keys.get("packs") or Key("packs", None, len(lines), len(lines))
-    old, held = read_pins(key.value or []), lines[key.start : key.end]
+    old, held = listed(data, file), lines[key.start : key.end]
     starts = [at for at, line in enumerate(held) if line.lstrip().startswith("- ")]
     head, indent, kept = [f"packs:{saved.newline}"], "  ", {}
     if starts and len(starts) == len(old):
@@ -69,16 +94,9 @@ def with_pins(data: bytes, file: str, pins: Sequence[Pin]) -> bytes:
     lines[key.start : key.end] = [*head, *items] if pins else []
     edited = yaml_keys(lines, file)
     require_others_kept(keys, edited, ["packs"], file)
-    if not _lists(edited.get("packs"), pins):
+    if usable_pins(edited["packs"].value if "packs" in edited else [])[0] != tuple(pins):
         raise InvalidFileError(file, key.start + 1, "packs can't be edited as written; put each key on its own line")
     return saved.encode("".join(lines))
-
-
-def _lists(key: Key | None, pins: Sequence[Pin]) -> bool:
-    try:
-        return read_pins(key.value if key else []) == tuple(pins)
-    except ValueError:
-        return False
 
 
 def _entry(pin: Pin) -> list[str]:

@@ -112,7 +112,7 @@ def _reach(repo: Repo, url: str, *args: str, stdin: bytes = b"") -> bytes:
         f"core.hooksPath={os.devnull}",
     )
     try:
-        return git.run(repo, *limits, *args, stdin=stdin, env={"GIT_PROTOCOL_FROM_USER": "0", "LC_ALL": "C"})
+        return git.run(repo, *limits, *args, stdin=stdin, env={"GIT_PROTOCOL_FROM_USER": "0"})
     except git.GitError as error:
         cause = gate.defuse(gate.redact(str(error).partition(" failed: ")[2] or str(error)))[:300]
         cause = re.sub(r"^(?:fatal|error): |[:.]$", "", cause)

@@ -17,6 +17,7 @@ from memfiles.store import packs, trees, writer
 from memfiles.store.branch import default_branch
 from memfiles.store.changes import Change
 from memfiles.store.store import Store
+from memfiles.store.worktree import SETTING_BYTES
 
 Warn = Callable[[str], None]
 
@@ -76,6 +77,7 @@ def update(store: Store, names: Sequence[str], locked: bool, warn: Warn) -> tupl
     """The packs that could be reached, and why the others could not. One failure stops no other pack."""
     from memfiles.packs.fetching import latest
 
+    _require_readable(store)
     done, failures = [], []
     for old in [_named(store, name) for name in names] or store.pins():
         try:
@@ -107,13 +109,23 @@ def remove(store: Store, name: str) -> Pack:
     return _described(store, pin)
 
 
-def listing(store: Store) -> list[Pack]:
+def listing(store: Store, warn: Warn) -> list[Pack]:
     store.require()
+    for warning in (*store.config().warnings, *store.personal_config().warnings):
+        warn(warning)
     return [_described(store, pin) for pin in store.pins()]
 
 
-def _named(store: Store, name: str) -> Pin:
+def _require_readable(store: Store) -> None:
+    """Other commands go on without an entry that can't be read. One that changes the list must not."""
     store.require()
+    store.pins()
+    for file in (CONFIG_FILE, state.personal_config()):
+        pinning.listed(files.read(store.repo.path(file), SETTING_BYTES) or b"", file)
+
+
+def _named(store: Store, name: str) -> Pin:
+    _require_readable(store)
     if pin := next((pin for pin in store.pins() if pin.name == name), None):
         return pin
     raise NotFoundError(f"there is no pack {name!r}; `memfiles pack list` has the names")

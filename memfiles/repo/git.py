@@ -126,6 +126,8 @@ def environment(repo: Repo, index: str | None = None) -> dict[str, str]:
     env = {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
     # Without this, commands that only read would still rewrite the index.
     env["GIT_OPTIONAL_LOCKS"] = "0"
+    # So that its warnings can be told from its errors.
+    env["LANGUAGE"] = "en"
     if index := index or index_in_use(repo):
         env["GIT_INDEX_FILE"] = index
     return env

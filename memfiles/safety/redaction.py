@@ -14,6 +14,7 @@ _PLACES = (
     ),
     (("--pass", "--token", "--secret", "--api-key"), r"(--(?:password|token|secret|api-key) +)[^\s-]\S*"),
     (("password",), r"(?i)(\bpassword(?: is|:) +)(?=\S*[\d!@#%])\S+"),
+    (("password",), r"(?i)(\bpassword +[`\"']?)(?=[a-z]*\d)(?=\d*[a-z])[a-z\d!@#%]{6,}"),
     (("curl",), r"(\s(?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:)\S+"),
     (("mysql", "sshpass"), r"(\s-p ?(?=\S*\D))\S+"),
     (("://",), r"(://[^\s:/@]{0,128}:)[^\s/@]{1,256}(?=@)"),

@@ -96,7 +96,7 @@ class Snapshot:
         if self.missing:
             names = ", ".join(pin.name for pin in self.missing)
             lines.append(f"leaving out {names}, which this machine lacks; run `memfiles pack update --locked`")
-        return [*self.config.unknown, *lines]
+        return [*self.config.warnings, *lines]
 
     def is_private(self, entry: Entry) -> bool:
         return entry.origin == "private" or any(pin.private and pin.name == entry.origin for pin in self.pins)

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import chain
 
-from memfiles.errors import InvalidFileError, NotFoundError
+from memfiles.errors import InvalidFileError, MemfilesError, NotFoundError
 from memfiles.notes.config import CONFIG_FILE, Config, Pin, read_config
 from memfiles.notes.dates import stamp
 from memfiles.repo import feedback, files, state
@@ -47,9 +47,15 @@ class Store:
         """The work tree's config."""
         return self._config(worktree.setting(self.repo, CONFIG_FILE))
 
+    def personal_config(self) -> Config:
+        """Only its packs count. A slip in it must not stop every repo."""
+        try:
+            return self._config(files.read(file := state.personal_config(), worktree.SETTING_BYTES), file)
+        except (MemfilesError, OSError) as error:
+            return Config(warnings=(f"your own packs are left out: {error}",))
+
     def personal_pins(self) -> tuple[Pin, ...]:
-        config = self._config(files.read(file := state.personal_config(), worktree.SETTING_BYTES), file)
-        return tuple(pin._replace(private=True) for pin in config.packs)
+        return tuple(pin._replace(private=True) for pin in self.personal_config().packs)
 
     def pins(self, config: Config | None = None) -> list[Pin]:
         """The repo's packs, and then those of the user's own that it has neither the name nor the URL of."""
@@ -61,6 +67,8 @@ class Store:
         """The notes on disk, private ones too."""
         self.require()
         config = self.config()
+        if with_packs:
+            config = config._replace(warnings=config.warnings + self.personal_config().warnings)
         snapshot = Snapshot(
             worktree.load(self.repo, self.cache, self.pace),
             config=config,
@@ -126,7 +134,7 @@ class Store:
     def _config(self, data: bytes | None, file: str = CONFIG_FILE) -> Config:
         if not data:
             return Config()
-        budget, holders, allow, pins, unknown = self.cache.result(
+        budget, holders, allow, pins, warnings = self.cache.result(
             f"config {file} {data.hex()}", lambda: read_config(data, file)
         )
-        return Config(budget, tuple(holders), tuple(allow), tuple(Pin(*pin) for pin in pins), tuple(unknown))
+        return Config(budget, tuple(holders), tuple(allow), tuple(Pin(*pin) for pin in pins), tuple(warnings))

@@ -89,7 +89,6 @@ def test_links_lead_nowhere(bare_project, outside, links):
     assert contents(outside) == before
 
 
-@pytest.mark.xfail(strict=True, reason="import follows any link within the work tree")
 def test_a_link_to_an_ignored_file_is_not_imported(project):
     project.write(".gitignore", "*.local.md\n.env\n")
     project.note("a", "Deploy the zebra")

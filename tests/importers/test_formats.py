@@ -307,3 +307,10 @@ def test_a_thousand_chinese_rules_get_a_thousand_ids():
     entries = identify(read("AGENTS.md", text))
     assert len({entry.id for entry in entries}) == 1000
     assert identify(entries[-1:])[0].id == identify(read("AGENTS.md", text)[-1:])[0].id
+
+
+def test_a_toml_table_in_a_mulch_record_is_no_link(project):
+    record = {"type": "convention", "content": "Pools are set in TOML. List each under [[workers]] or `[[pools]]`."}
+    project.write(".mulch/expertise/ops.jsonl", json.dumps(record) + "\n")
+    [note] = project.memory.import_().notes
+    assert note.links == {} and "`[[workers]]` or `[[pools]]`" in f"{note.title} {note.body}"

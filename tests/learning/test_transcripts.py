@@ -137,6 +137,12 @@ def test_what_is_recorded_already_is_not_drafted(project):
     assert learned(project, *PIP) == []
 
 
+def test_a_password_in_prose_stays_out(project):
+    said = person("No, never hardcode the DB password hunter2secret, read it from DATABASE_URL.")
+    [draft] = learned(project, edited(project.root / "db.py", "password"), said)
+    assert "hunter2" not in f"{draft.file} {draft.title} {draft.body}"
+
+
 def test_secrets_and_this_machines_paths_stay_out(project):
     token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
     failed = ran(f"cd {project.root} && ./deploy {project.root}/site", f"GH is not set, {token} was refused", 1)

@@ -306,6 +306,21 @@ def test_the_rest_of_the_config_is_kept(server, project, packs, newline):
     assert project.read(CONFIG) == "\ufeff# Ours\nformat: 1 # stays\n".replace("\n", newline)
 
 
+def test_a_slip_in_one_entry_leaves_the_rest_working(server, project, scratch_home):
+    project.memory.pack_add(server.pack("org", a="Deploy on friday").url)
+    project.write(CONFIG, project.read(CONFIG) + "    guard: true\n  - name: web\n    url: ../web\n    commit: main\n")
+    (scratch_home / ".config/memfiles").mkdir(parents=True)
+    (scratch_home / ".config/memfiles/config.yaml").write_text("packs: [\n")
+    project.note("conventions/own", "Never force a push", guard="{command: git push --force}")
+    assert "Never force" in Agent(project).would("Bash", command="git push --force")
+    assert titles(project, "deploy") == [("org", "Deploy on friday")]
+    assert len(project.warnings) == 3
+    assert [found.severity for found in project.memory.check() if found.code == "invalid"] == ["error", "warning"]
+    before = project.read(CONFIG)
+    assert "web needs a `commit`" in project.run("pack", "remove", "org", code=1).stderr
+    assert project.read(CONFIG) == before
+
+
 def test_refusals(server, project):
     empty, org = server.pack("empty"), server.pack("org", a="One")
     newer = server.pack("newer", a="One")

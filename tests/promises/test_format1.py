@@ -50,3 +50,10 @@ def test_its_guards_templates_feedback_and_sessions_still_work(store):
     assert "has misled in this clone" in store.memory.search("refresh token")[0].reasons
     assert "The parser is the slow part" in store.memory.session_recover(id="s1").text
     assert store.memory.search("数据库")[0].id == "plain"
+
+
+def test_what_was_drafted_is_not_drafted_again(store):
+    store.memory.review(reject=[draft.id for draft in store.memory.review()])
+    assert store.memory.learn(FORMAT1 / "transcript.jsonl") == []
+    shutil.rmtree(store.root / ".git/memfiles/drafts")
+    assert len(store.memory.learn(FORMAT1 / "transcript.jsonl")) == 1

@@ -228,7 +228,7 @@ def test_a_hook_with_nothing_to_say_loads_only_what_is_on_this_list(project, age
     listing = (
         "import __future__, collections.abc, encodings.utf_8_sig, gc, json, marshal, re, signal, sys, unicodedata, zlib"
     )
-    listing += "; print(*sys.modules)"
+    listing += ", atexit, io; print(*sys.modules)"
     loaded = project.imports("hook", "claude", stdin=agent.payload(event, tool_name=tool, tool_input=tool_input))
     baseline = set(project.spawn(sys.executable, "-c", listing).stdout.split()) | {"sitecustomize", "usercustomize"}
     assert {name for name in loaded - baseline if not name.startswith("memfiles")} == set()
