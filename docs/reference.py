@@ -32,7 +32,11 @@ def reference() -> str:
         for name in names:
             command = cli.get_command(root, name)
             assert command
-            parts.append(f"### {name}\n\n```text\n{command.get_help(click.Context(command, root, name))}\n```\n")
+            context = click.Context(command, root, name)
+            helps = [
+                one.get_help(click.Context(one, context, sub)) for sub, one in getattr(command, "commands", {}).items()
+            ]
+            parts += [f"### {name}\n", *(f"```text\n{text}\n```\n" for text in helps or [command.get_help(context)])]
     return "\n".join(parts)
 
 

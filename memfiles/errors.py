@@ -27,12 +27,12 @@ class NotFoundError(MemfilesError):
 
 
 class InvalidFileError(MemfilesError):
-    """A file that cannot be read. `problem` gives the cause and the fix."""
+    """A file that cannot be read. `problem` gives the cause and the fix. Line 0 is the file as a whole."""
 
     code = "invalid"
 
     def __init__(self, file: str, line: int, problem: str) -> None:
-        super().__init__(f"{file}:{line}: {problem}")
+        super().__init__(f"{file}:{line}: {problem}" if line else f"{file}: {problem}")
         self.file = file
         self.line = line
         self.problem = problem

@@ -347,6 +347,9 @@ class Memory:
         name = file.rpartition("/")[2]
         entry = next((entry for entry in snapshot.all if entry.file == file), None) or snapshot.find(name)
         said = [delivery(snapshot, entry, has_hook=has_hook(self._store.repo))]
+        if options and options.get("supersedes"):
+            replaced = [snapshot.id(old) for old in snapshot.entries if old.superseded_by == snapshot.id(entry)]
+            said.append(f"It replaces {', '.join([*replaced, *snapshot.note(entry).supersedes])}.")
         if options and options.get("guard_command"):
             said.append("Its guard refuses a command that starts with a match, so the pattern must name the program.")
         if options and options.get("guard_code"):

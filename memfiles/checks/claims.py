@@ -71,7 +71,7 @@ def differ(first: Content, second: Content) -> bool:
     swapped = len(one) == len(other) and sum(a != b for a, b in zip(one, other, strict=True)) in (1, 2)
     said, heard = (f"{note.title}\n{substance(note.body)}".lower() for note in (first, second))
     return (
-        (swapped and not _within(list(one), list(other)))
+        ((swapped or set(one) == set(other)) and not _within(list(one), list(other)))
         or any(name not in heard for name in _names(first.title))
         or any(name not in said for name in _names(second.title))
         or not (_numbers(said) <= _numbers(heard) or _numbers(heard) <= _numbers(said))

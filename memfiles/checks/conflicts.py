@@ -31,13 +31,12 @@ def check_conflicts(subject: Subject) -> Iterator[Finding]:
     for note, rival, target in pairs.values():
         text = texts[entries[note.id]]
         end = f"{command('edit', note.id)[:-1]} --supersedes {rival.id}`"
+        both = f"{command('edit', note.id)[:-1]} --link refines:{rival.id}`"
         if target:
             end = end if entries[rival.id].in_pack else command("retire", rival.id)
             message = f"this contradicts {rival.id}, and both are in force; end one, as with {end}"
         else:
-            message = (
-                f"this seems to contradict {rival.id}; replace that with {end} or, if both hold, link it as refines"
-            )
+            message = f"this seems to contradict {rival.id}; replace that with {end} or, if both hold, run {both}"
         line = places.line_of(text, "links", target) if target else places.title_line(text)
         yield Finding("conflict", "warning", note.file, line, note.id, message)
 

@@ -18,7 +18,7 @@ _MOST_SHOWN = 40
 @command("consolidate", example="memfiles consolidate --apply")
 @click.option("--apply", is_flag=True, help="Make the changes, and leave them as a diff to review.")
 def consolidate(app: App, apply: bool) -> None:
-    """Merge twins, link neighbours, and turn corrections and sessions into skills and reflections.
+    """Merge twins, link neighbours, and make skills and reflections.
 
     It prints a plan, with the reason for each step. Nothing is deleted, and a note with uncommitted edits is left
     alone. What comes from private sessions becomes a draft, for `memfiles review`.
@@ -29,7 +29,7 @@ def consolidate(app: App, apply: bool) -> None:
     if lines := list(_lines(result)):
         output.say("\n".join(lines).rstrip())
     if not result.changes:
-        return output.remark("There is nothing to change.")
+        return output.remark(f"There is nothing {'else ' * bool(result.contradictions)}to change.")
     tokens = f": {result.tokens_in:,} tokens in, {result.tokens_out:,} out" if result.tokens_in else ""
     output.say(f"\n{output.count(len(result.changes), 'change')}{tokens}.")
     if not apply:
@@ -48,7 +48,7 @@ def _lines(result: "Consolidation") -> Iterator[str]:
         "".join(
             f"  {_title(title)} {output.dim(f'[{name}]')}\n" for name, title in zip(pair.ids, pair.titles, strict=True)
         )
-        + f"    {pair.reason}; end one with `memfiles retire`"
+        + f"    {pair.reason}; if the newer holds, run `memfiles edit {pair.ids[1]} --supersedes {pair.ids[0]}`"
         for pair in result.contradictions
     ]
     for name, items in groups.items():

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _COLOURS = {"added": "green", "edited": "yellow", "deleted": "red"}
 _FIRST_NOTES = (
-    ("memfiles import", "turn the instructions that the repo already has into notes"),
+    ("memfiles import", "turn any instructions that the repo already has into notes"),
     ("memfiles add-correction", "record a mistake and its fix; the next commit tells every agent"),
 )
 

@@ -24,6 +24,8 @@ def merge(plan: Plan, group: Sequence[Note]) -> list[Write]:
     notes = sorted(group, key=lambda note: (-(1 if note.confidence is None else note.confidence), age(note)))
     twins = [plan.written(note) for note in notes]
     keys = _keys(plan, notes, twins)
+    wider = any("code" in twin.guard and set(twin.paths) != set(keys["paths"]) for twin in twins)
+    caution = f", and its code guard now covers {', '.join(keys['paths']) or 'every file'}" * wider
     whole = [at for at, twin in enumerate(twins) if holds(twin, *twins)]
     at = min(whole, key=lambda at: notes[at].source != f"{SOURCE}:merge", default=0)
     # In the committed block, an older rule has a place that its newer twin may not get.
@@ -34,7 +36,7 @@ def merge(plan: Plan, group: Sequence[Note]) -> list[Write]:
             )
         keys["context"] = twins[at].context or keys["context"]
         changes = {name: value for name, value in keys.items() if _plain(value) != _plain(getattr(twins[at], name))}
-        writes = [plan.edited(notes[at], changes, "it takes over the keys of its twins")] if changes else []
+        writes = [plan.edited(notes[at], changes, f"it takes over the keys of its twins{caution}")] if changes else []
         successor = notes[at].id
     else:
         # A twin that is itself only planned is named by its own sources.
@@ -43,7 +45,7 @@ def merge(plan: Plan, group: Sequence[Note]) -> list[Write]:
         keys |= {"title": twins[at].title, "body": _body(twins[at], twins), "source": f"{SOURCE}:merge"}
         keys["links"] = {kind: ids for kind, ids in keys["links"].items() if ids}
         content = replace(twins[0], **keys)
-        reason = f"it holds all that {len(notes)} twins say"
+        reason = f"it holds all that {len(notes)} twins say{caution}"
         writes = [plan.added(content, notes[0].origin, " ".join(sorted(note.id for note in notes)), reason)]
         successor = writes[0].note.id
     ending = {"superseded_by": successor, "reason": MERGED}

@@ -40,6 +40,11 @@ def cache_dir(repo: Repo) -> str:
     return os.path.join(caches_dir(repo), f"{__version__}-{zlib.crc32(repr(sizes).encode()):08x}")
 
 
+def outline_path(repo: Repo) -> str:
+    """What a tool's hook trusts in place of this work tree's notes."""
+    return os.path.join(cache_dir(repo), f"outline-{zlib.crc32(os.fsencode(repo.root)):08x}")
+
+
 def packs_dir() -> str:
     """One for the whole machine."""
     return os.path.join(_user_dir("XDG_CACHE_HOME", ".cache"), "packs")

@@ -41,7 +41,7 @@ def _sections(body: str) -> Parts:
     lines = body.split("\n")
     for line, is_code in zip(lines, fenced(lines), strict=True):
         name = line.lstrip("# ").strip().lower() if not is_code and heading(line) else ""
-        if name in ("tried", "wrong because", "fix", "trigger", "why", "when", "steps") and name not in found:
+        if name in ("tried", "wrong because", "fix", "trigger", "why", "when", "avoid", "steps") and name not in found:
             label = name
             found[label] = []
         else:

@@ -25,6 +25,7 @@ _UNUSED_SECONDS = 30 * 24 * 3600
 class Cache:
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        self.parsed = 0
         if not os.path.isdir(folder):
             _remove_unused(os.path.dirname(folder))
         self._db = Database(os.path.join(folder, "notes.sqlite"), _SCHEMA)
@@ -40,6 +41,7 @@ class Cache:
         return dict(self._db.rows(f"SELECT key, wording FROM contents WHERE {_AMONG}", json.dumps(list(keys))))
 
     def add(self, parsed: Sequence[Parsed]) -> None:
+        self.parsed += len(parsed)
         self._db.write(
             (
                 f"INSERT OR REPLACE INTO entries VALUES ({', '.join('?' * len(Entry._fields))})",

@@ -4,6 +4,7 @@ import os
 import stat
 import time
 import zlib
+from contextlib import suppress
 from itertools import compress
 from operator import attrgetter, ne
 
@@ -52,7 +53,7 @@ def load(repo: Repo, cache: Cache, pace: Pace) -> list[Entry]:
 
 
 def load_files(repo: Repo, cache: Cache, names: list[str], pace: Pace) -> dict[str, Entry]:
-    """By file, for those that are there."""
+    """By file, for those that are there. A version that is new to us is new to the hooks, which are told so."""
     from memfiles.store.loading import Source, load_notes
 
     bases = _bases(repo).items()
@@ -60,7 +61,12 @@ def load_files(repo: Repo, cache: Cache, names: list[str], pace: Pace) -> dict[s
         next(Source(file, file[len(base) :], origin) for base, origin in bases if file.startswith(base))
         for file in names
     ]
-    return load_notes(cache, sources, lambda source: _read_if_there(repo, source.file), pace)
+    parsed = cache.parsed
+    entries = load_notes(cache, sources, lambda source: _read_if_there(repo, source.file), pace)
+    if cache.parsed > parsed and any(entry.kind != "session" for entry in entries.values()):
+        with suppress(OSError):
+            os.unlink(state.outline_path(repo))
+    return entries
 
 
 def read(repo: Repo, file: str) -> bytes | str:

@@ -1,6 +1,7 @@
 """Creating, changing and deleting notes. Nothing is written that wouldn't read back and pass the gate."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 
@@ -15,7 +16,7 @@ from memfiles.repo.locks import Lock
 from memfiles.store import worktree
 from memfiles.store.entry import Entry
 from memfiles.store.reading import examine
-from memfiles.store.snapshot import Snapshot, remedy
+from memfiles.store.snapshot import Snapshot, random_ending, remedy
 from memfiles.store.store import Store
 
 
@@ -103,9 +104,21 @@ def delete(store: Store, entry: Entry) -> list[str]:
     """Remove a note and every cache, since they hold its earlier versions too. Returns warnings."""
     require_local(entry)
     files.remove(store.repo.path(entry.file))
+    if random_ending(entry.name):  # A hand-made name may be any word.
+        _unname(store, entry.name)
     caches = state.caches_dir(store.repo)
     store.cache.close()
     shutil.rmtree(caches, ignore_errors=True)
     if os.path.isdir(caches) and not state.writable(caches):
         return [f"{caches} can't be written and may still hold the note's text; delete that folder"]
     return []
+
+
+def _unname(store: Store, name: str) -> None:
+    """An id is made of the title's words, so it leaves the votes and the sessions' records too."""
+    named = re.compile(rb'(?m)(?:(?<=")|(?<=:)|^)%b(?="|$)' % re.escape(name.encode(errors="replace")))
+    for top in ("feedback", "sessions") if state.writable(state.private_dir(store.repo)) else ():
+        for folder, _, names in os.walk(os.path.join(state.private_dir(store.repo), top)):
+            for path in (os.path.join(folder, log) for log in names if log.endswith((".jsonl", ".told"))):
+                if named.search(data := files.read(path) or b""):
+                    files.write(path, named.sub(b"(forgotten)", data))

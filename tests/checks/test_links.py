@@ -73,3 +73,9 @@ def test_add_check_and_consolidate_agree_on_a_contradiction(project, first, seco
     assert [set(pair.ids) for pair in project.memory.consolidate().contradictions] == [{old.id, new.id}]
     project.memory.edit(new.id, links={"refines": [old.id]})
     assert project.memory.check() == []
+
+
+def test_the_same_words_in_another_order_are_no_duplicate(project):
+    project.note("conventions/a", "Validate the new input before saving the order")
+    project.note("conventions/b", "Save the order before validating the new input")
+    assert "duplicate" not in [finding.code for finding in project.memory.check()]

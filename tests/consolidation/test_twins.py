@@ -102,6 +102,12 @@ def test_rival_choices_are_reported_and_never_merged(project, first, second):
     assert (result.changes, [pair.ids for pair in result.contradictions]) == ((), [("a", "b")])
 
 
+def test_the_plan_says_when_a_merge_widens_a_guard(project):
+    project.note("conventions/a", "Do not use print in handlers", paths="api", guard="{code: print}")
+    project.note("conventions/b", "Do not use print in handlers")
+    assert "guard now covers every file" in " ".join(step.reason for step in applied(project).changes)
+
+
 def test_merged_twins_still_replace_a_packs_note(project):
     project.note("conventions/a", "Store all times in UTC")
     project.note("conventions/b", "Store all times in UTC", supersedes="acme:local-time")

@@ -44,3 +44,13 @@ def test_being_shown_is_no_evidence_and_a_guard_that_fires_is(project):
     raised = project.memory.search("deploy")[0].score
     agent.would("Bash", command="ship it again")
     assert project.memory.search("deploy")[0].score == raised > score
+
+
+def test_forget_leaves_no_word_of_the_title_in_votes_or_sessions(project):
+    project.write("lib/a.py", "")
+    note = project.memory.add("The zebrafrob is private", private=True, paths=["lib"])
+    assert "zebrafrob" in Agent(project).read("lib/a.py")
+    project.memory.feedback(note.id, helped=True)
+    project.run("forget", note.id)
+    kept = [path for path in (project.root / ".git/memfiles").rglob("*") if path.is_file()]
+    assert kept and not [path for path in kept if b"zebrafrob" in path.read_bytes()]

@@ -8,6 +8,9 @@ import time
 
 import pytest
 
+from memfiles.repo.location import Repo
+from memfiles.store.pace import Pace
+from memfiles.store.store import Store
 from tests.project import Project
 
 
@@ -117,3 +120,28 @@ def test_writes_never_wait_behind_a_link(project, link, target):
     path.symlink_to(target)
     assert "symbolic link" in project.run("add", "Mine", "--private", code=1).stderr
     assert project.read(".gitignore") == "build/\n"
+
+
+def test_a_reader_in_a_hurry_gets_the_most_urgent_notes_and_the_next_gets_more(project):
+    for number in range(300):
+        project.note(f"memories/n{number}", f"Fact {number}")
+    project.note("memories/zz-guarded", "Never force a push", guard="{command: git push --force}")
+    project.note("corrections/zz-mistake", "Refresh the token")
+    sizes = []
+    for _ in range(2):
+        store = Store(Repo.find(str(project.root)), pace=Pace(0))
+        names = {entry.name for entry in store.worktree().entries}
+        assert store.pace.cut_short and {"zz-guarded", "zz-mistake"} <= names
+        sizes.append(len(names))
+    assert sizes[0] < sizes[1] < len(project.memory.list()) == 302
+
+
+def test_notes_that_wait_for_the_index_score_as_they_will_in_it(project):
+    project.note("a", "Deploy on friday")
+    found(project, "deploy")
+    for number in range(60):
+        project.note(f"n{number}", f"# Deploy step {number}\n\n" + "Wait. " * number)
+        if number in (30, 59):
+            hits = project.memory.search("deploy wait", limit=100)
+            shutil.rmtree(project.root / ".git/memfiles")
+            assert project.memory.search("deploy wait", limit=100) == hits and len(hits) == number + 2

@@ -73,7 +73,7 @@ class _Call:
         failed = bool(event.error)
         read = [] if failed else actions.files_read(repo, event)
         changed = [] if failed else actions.in_repo(repo, [edit.path for edit in event.edits], event.cwd)
-        on_memory = any(file.startswith(f"{STORE}/") for file in changed)
+        on_memory = f"{STORE}/" in event.command or any(file.startswith(f"{STORE}/") for file in changed)
         known = self._speaker().outline if on_memory else self._outline()
         if known.recording and not event.session.startswith(PROBE):
             if event.command:
@@ -86,8 +86,7 @@ class _Call:
         if failed:
             return self._speaker().on_failure() if known.has_corrections else ""
         told = self._journal.known(event.agent) if read or changed else frozenset()
-        # A file gets one push. What doesn't fit it would only be less and less to the point.
-        fresh = [file for file in (*read, *changed) if f"file:{file}" not in told and known.has_more(file, told)]
+        fresh = [file for file in (*read, *changed) if known.has_more(file, told)]
         return self._on_files(known, fresh) if fresh else ""
 
     def _on_files(self, known: outline.Outline, files: list[str]) -> str:
@@ -97,7 +96,7 @@ class _Call:
         with journal.turn():
             text, ids = deck.push(self._repo, known, files, journal.known(agent)) or ("", None)
             if ids is not None:
-                journal.tell([*ids, *(f"file:{file}" for file in files)], agent)
+                journal.tell([*ids, *map(known.mark, files)], agent)
         if ids is None:
             return self._speaker().on_files(files)
         if ids and known.recording and not self._event.session.startswith(PROBE):

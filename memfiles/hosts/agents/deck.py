@@ -11,7 +11,7 @@ import os
 from memfiles.hosts.agents import outline
 from memfiles.push import limits
 from memfiles.push.tokens import estimate
-from memfiles.repo import files, patterns
+from memfiles.repo import files, patterns, state
 from memfiles.repo.database import Database
 from memfiles.repo.git import DEFAULT_BRANCHES
 from memfiles.repo.location import Repo
@@ -32,7 +32,7 @@ WHERE stamp = ? AND pattern IN (SELECT value FROM json_each(?))
 
 
 def opened(repo: Repo) -> Database:
-    return Database(f"{outline.path(repo)}.deck", _SCHEMA)
+    return Database(f"{state.outline_path(repo)}.deck", _SCHEMA)
 
 
 def stamp(repo: Repo, known: outline.Outline) -> str:

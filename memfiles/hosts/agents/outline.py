@@ -1,7 +1,7 @@
 """Just enough about the store to tell, on each tool call, that there is nothing to say.
 
-Each prompt checks it against the notes. In between it holds while no folder of notes changes, so only an edit in
-place can go unseen, and only until the next prompt.
+Each prompt checks it against the notes. In between it holds while no folder of notes changes and no command finds a
+changed note, so only an edit in place can go unseen, and only until the next prompt.
 """
 
 from __future__ import annotations
@@ -46,50 +46,66 @@ class Outline:
             pattern: ids for start, pattern, ids in wild if file.startswith(start) and patterns.covers(pattern, file)
         }
 
+    def mark(self, file: str) -> str:
+        """Says that a file has had its push. It holds until the file's notes change."""
+        return f"file:{file}:{zlib.crc32(b''.join(self.covering(file).values())):x}"
+
     def has_more(self, file: str, told: frozenset[str]) -> bool:
-        """Whether any note about a file is not among these ids."""
+        """Whether any note about a file is not among these ids. What didn't fit its push is ever less to the point."""
         packed, known = b"".join(self.covering(file).values()), {_packed(name) for name in told}
-        return any(packed[at : at + 4] not in known for at in range(0, len(packed), 4))
+        return any(packed[at : at + 4] not in known for at in range(0, len(packed), 4)) and self.mark(file) not in told
 
 
 def load(repo: Repo) -> Outline | None:
     """None if there is none that can be trusted."""
-    data = shelf.load(path(repo))
-    return Outline(data) if data and _stamps(list(data["stamps"])) == data["stamps"] else None
+    data = shelf.load(state.outline_path(repo))
+    return Outline(data) if data and utc_now() < data["expires"] and _unchanged(data) else None
 
 
 def make(repo: Repo, snapshot: Snapshot, taken_ns: int, *, keep: bool = True) -> Outline:
     """`taken_ns` is a time before the snapshot was taken."""
     from memfiles.repo import git
 
-    old, version = shelf.load(path(repo)) or {}, _version(snapshot)
-    data: dict[str, Any] = old if old.get("version") == version else _described(repo, snapshot) | {"version": version}
-    tops = [repo.path(STORE), state.private_notes_dir(repo)]
-    watched = [*tops, *data["folders"], os.path.join(repo.common_dir, "config"), feedback.path(repo)]
-    watched += [state.packs_dir(), state.personal_config()]
-    # An empty folder has no note to give it away.
-    watched += [entry.path for top in tops if os.path.isdir(top) for entry in os.scandir(top) if entry.is_dir()]
-    data = data | {"stamps": _stamps(sorted(set(watched))), "recording": git.recording(repo)}
+    old, version = shelf.load(state.outline_path(repo)) or {}, _version(snapshot)
+    data: dict[str, Any] = old if old.get("version") == version else _described(snapshot) | {"version": version}
+    stamps = old["stamps"] if old and _unchanged(old) else _stamps(_watched(repo))
+    data = data | {"stamps": stamps, "recording": git.recording(repo)}
     # A folder that changed while we looked, or may change again within the clock's tick, proves nothing.
-    settled = all(not taken_ns - _TICK_NS < stamp <= time.time_ns() for stamp in data["stamps"].values())
+    settled = all(not taken_ns - _TICK_NS < stamp <= time.time_ns() for stamp in stamps.values())
     if keep and data != old:
-        shelf.save(path(repo), data if settled else data | {"stamps": {repo.root: -1}})
+        shelf.save(state.outline_path(repo), data if settled else data | {"stamps": {repo.root: -1}})
     return Outline(data)
 
 
-def path(repo: Repo) -> str:
-    return os.path.join(state.cache_dir(repo), f"outline-{zlib.crc32(os.fsencode(repo.root)):08x}")
+def _watched(repo: Repo) -> list[str]:
+    """Every folder that could hold a note, but for those of sessions, and the files that are changed in place."""
+    watched = [os.path.join(repo.common_dir, "config"), feedback.path(repo), state.packs_dir(), state.personal_config()]
+    watched.append(repo.path(f"{STORE}/config.yaml"))
+    for top in (repo.path(STORE), state.private_notes_dir(repo)):
+        watched.append(top)
+        for folder, below, names in os.walk(top):
+            below[:] = [name for name in below if name != "sessions" and not name.startswith(".")]
+            watched += [
+                os.path.join(folder, name) for name in (*below, *(names if folder.endswith("templates") else ()))
+            ]
+    return watched
+
+
+def _unchanged(data: dict[str, Any]) -> bool:
+    return bool(_stamps(list(data["stamps"])) == data["stamps"])
 
 
 def _version(snapshot: Snapshot) -> str:
     """Changes with whatever the outline or the deck is made from. A session's note is no part of either."""
-    keys = [entry.key for entry in snapshot.knowledge] + [entry.key for entry in snapshot.entries if entry.guarded]
+    keys = [entry.key for entry in snapshot.knowledge] + [
+        entry.key for entry in snapshot.entries if entry.guarded or entry.valid_from
+    ]
     sunk = sorted(key for key, favour in snapshot.favour.items() if favour < 1)
     made_of = f"{''.join(keys)} {sunk} {snapshot.config} {snapshot.pins} {snapshot.templates}".encode(errors="replace")
     return f"{zlib.crc32(made_of):08x}{zlib.adler32(made_of):08x}"
 
 
-def _described(repo: Repo, snapshot: Snapshot) -> dict[str, Any]:
+def _described(snapshot: Snapshot) -> dict[str, Any]:
     from memfiles.push.guards import guards_of
 
     by_pattern: dict[str, list[bytes]] = {}
@@ -99,9 +115,10 @@ def _described(repo: Repo, snapshot: Snapshot) -> dict[str, Any]:
     packed = {pattern: b"".join(ids) for pattern, ids in by_pattern.items()}
     literal = {pattern: ids for pattern, ids in packed.items() if patterns.is_literal(pattern)}
     wild = [(patterns.fixed_start(pattern), pattern, ids) for pattern, ids in packed.items() if pattern not in literal]
-    folders = {entry.file.rpartition("/")[0] for entry in snapshot.all if entry.kind != "session" and not entry.in_pack}
+    times = (when for entry in snapshot.entries for when in (entry.valid_from, entry.valid_until) if when)
     return {
-        "folders": list(map(repo.path, folders)),
+        # The next moment at which a note starts or ends.
+        "expires": min((when for when in times if when > snapshot.now), default="9999"),
         "corrections": any(entry.kind == "correction" for entry in snapshot.active),
         "guards": [vars(guard) for guard in guards_of(snapshot)],
         "paths": marshal.dumps((literal, wild)),

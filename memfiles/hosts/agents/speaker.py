@@ -70,7 +70,7 @@ class Speaker:
         entries = live.on_files(self._snapshot, self._snapshot.knowledge, files)
         text = self._push("file", ", ".join(files), lambda told: self._notes("file", entries, told, files))
         if not self._store.pace.cut_short:
-            self._journal.tell([f"file:{file}" for file in files], self._event.agent)
+            self._journal.tell(map(self.outline.mark, files), self._event.agent)
             self._deal()
         return text
 

@@ -59,7 +59,7 @@ def _rows(path: str) -> Iterator[tuple[str, Row]]:
     """A row that can't be read is empty. The last one may still be being written."""
     if not os.path.isfile(path):
         cause = "this is not a plain file" if os.path.exists(path) else "there is no such file"
-        raise InvalidFileError(path, 1, f"{cause}; name a session's .jsonl file")
+        raise InvalidFileError(path, 0, f"{cause}; name a session's .jsonl file")
     try:
         with open(path, "rb") as start:
             mark, encoding = sniff(start.read(4))

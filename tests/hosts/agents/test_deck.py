@@ -69,3 +69,40 @@ def test_a_large_deck_is_made_in_the_background(project):
     project.commit()
     settled(project)
     assert any(time.sleep(0.3) or from_deck(project, f"s{attempt}", FILES[0]) for attempt in range(100))
+
+
+def test_a_file_gets_another_push_when_its_notes_change(project):
+    project.write(FILES[0], "")
+    project.note("conventions/a", "The old rule", paths="src")
+    agent = Agent(project)
+    assert "The old rule" in agent.read(FILES[0])
+    project.memory.add_convention("The new way", paths=["src"], supersedes="a")
+    assert "The new way" in agent.read(FILES[0])
+    assert agent.read(FILES[0]) == ""
+
+
+def test_a_note_starts_and_ends_on_time_between_prompts(project):
+    project.write(FILES[0], "")
+    soon = time.time() + 3
+    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(soon))
+    project.note("conventions/a", "The old rule", paths="src", valid_until=when)
+    project.note("conventions/b", "The new way", paths="src", valid_from=when)
+    settled(project)
+    time.sleep(max(soon - time.time(), 0))
+    pushed = Agent(project).read(FILES[0])
+    assert "The new way" in pushed and "The old rule" not in pushed
+
+
+@pytest.mark.parametrize("seen_by", ["a command", "the agent's shell", "a deep folder"])
+def test_a_change_that_no_top_folder_shows_is_pushed(project, seen_by):
+    project.write(FILES[0], "")
+    project.note("conventions/a", "The old rule", paths="src")
+    (project.root / ".memory/conventions/api/v2").mkdir(parents=True)
+    settled(project)
+    agent = Agent(project)
+    project.note("conventions/api/v2/b" if seen_by == "a deep folder" else "conventions/a", "The new way", paths="src")
+    if seen_by == "a command":
+        project.run("list")
+    elif seen_by == "the agent's shell":
+        agent.ran("cp /elsewhere/a.md .memory/conventions/a.md")
+    assert "The new way" in agent.read(FILES[0])
