@@ -1,7 +1,8 @@
 """Adding a note, unless it is there already, and ending the one that it replaces. The caller holds the write lock."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from memfiles.authoring.options import AddOptions, check_validity, front_matter
 from memfiles.errors import MemfilesError, UsageError
@@ -14,8 +15,7 @@ from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
 
-@dataclass(frozen=True)
-class Addition:
+class Addition(NamedTuple):
     """A note that has passed the gate. `given` is what its author gave, and `content` is how its `data` reads back."""
 
     given: Content

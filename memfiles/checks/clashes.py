@@ -132,6 +132,7 @@ def _sides() -> dict[str, str]:
     return {word: group for group in _RIVALS for word in _words(group)}
 
 
+@lru_cache(maxsize=1000)
 def _words(text: str) -> frozenset[str]:
     return frozenset(wording(Content(kind="memory", title=text)) - _IDLE)
 

@@ -39,7 +39,7 @@ def add(store: Store, kind: str, title: str, body: str, options: AddOptions, war
         near = found.near if enrich else []
         candidates = _linkable(snapshot, new, near)
         if links := {item.entry: "related" for item in candidates if item.clear}:
-            new = replace(new, data=writer.prepare(_linked(snapshot, new.given, links), snapshot.config))
+            new = new._replace(data=writer.prepare(_linked(snapshot, new.given, links), snapshot.config))
         file = adding.write(store, snapshot, new, None)
     clashes = _clashes(snapshot, new.content, near)
     twins = (entry for entry in found.twins if entry not in clashes and not opposed(snapshot.note(entry), new.content))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Mapping
 from memfiles.errors import InvalidFileError
 from memfiles.notes.compose import is_set
 from memfiles.notes.header import Key, key_name, read_header, read_keys, yaml_keys
-from memfiles.notes.values import write_key, write_scalar
+from memfiles.notes.writing import write_key, write_scalar
 from memfiles.repo.text import Saved, with_lf
 
 

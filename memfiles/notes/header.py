@@ -5,23 +5,20 @@ value that isn't valid YAML, such as `*.py` or a title with a colon, be read as 
 """
 
 import re
-from dataclasses import dataclass
-
-from frontmatter.default_handlers import YAMLHandler
+from typing import NamedTuple
 
 from memfiles.errors import InvalidFileError
-from memfiles.notes.values import Value, read_value
+from memfiles.notes.writing import Value, as_written
 from memfiles.repo.regex import lazy
 
 MAX_BYTES = 64 * 1024
 
 # The stock boundary also swallows the blank lines and indentation after it, which belong to the body.
-_HANDLER = YAMLHandler(fm_boundary=re.compile(r"^-{3,}[ \t]*$", re.MULTILINE))
+_BOUNDARY = re.compile(r"^-{3,}[ \t]*$", re.MULTILINE)
 _KEY = lazy(r"""("[^"]*"|'[^']*'|[^\s#\-\[\]{}"':][^:#]*):(?=\s|$)|([A-Za-z_]+):(?!//)""")
 
 
-@dataclass(frozen=True)
-class Key:
+class Key(NamedTuple):
     """A top-level key, on the lines from `start` up to `end`, counted from 0."""
 
     written: str
@@ -30,8 +27,7 @@ class Key:
     end: int
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     """`close` is the line of the closing `---`, counted from 0, or None without front matter."""
 
     keys: dict[str, Key]
@@ -47,11 +43,11 @@ def split(text: str, file: str) -> tuple[dict[str, Value], str]:
 
 def read_header(text: str, file: str) -> Header:
     opened = text.lstrip("\n")
-    if not _HANDLER.detect(opened):
+    if not _BOUNDARY.match(opened):
         return Header({}, None, text)
     first = len(text) - len(opened) + 1
     try:
-        matter, body = _HANDLER.split(opened)
+        matter, body = _split(opened)
     except ValueError:
         if _KEY.match(opened.partition("\n")[2].lstrip()):
             raise InvalidFileError(file, first, "the front matter never ends; close it with a --- line") from None
@@ -60,6 +56,16 @@ def read_header(text: str, file: str) -> Header:
         raise InvalidFileError(file, first, "the front matter is over 64 KB; move long text to the body")
     lines = matter.split("\n")[1:-1]
     return Header(read_keys(lines, file, first), first + len(lines), body.removeprefix("\n"))
+
+
+def _split(text: str) -> tuple[str, str]:
+    """The usual form is split here, since importing the library takes longer than the rest of reading a note."""
+    matter, closed, body = text[3:].partition("\n---\n")
+    if closed and text.startswith("---\n") and "\n---" not in matter:
+        return matter + "\n", "\n" + body
+    from frontmatter.default_handlers import YAMLHandler
+
+    return YAMLHandler(fm_boundary=_BOUNDARY).split(text)
 
 
 def read_keys(lines: list[str], file: str, first: int = 0) -> dict[str, Key]:
@@ -72,7 +78,10 @@ def read_keys(lines: list[str], file: str, first: int = 0) -> dict[str, Key]:
         if name in keys:
             raise InvalidFileError(file, first + start + 1, f"the key {written} appears twice; keep one")
         source = [lines[start][match.end() :], *lines[start + 1 : end]]
-        value = read_value(name, source, anchors, file, first + start + 1)
+        if (value := as_written(source)) is None:
+            from memfiles.notes.values import read_value
+
+            value = read_value(name, source, anchors, file, first + start + 1)
         keys[name] = Key(written, value, first + start, first + end)
     return keys
 

@@ -8,7 +8,7 @@ from memfiles.notes import fields
 from memfiles.notes.config import Pin
 from memfiles.notes.edit import ended_lines, require_others_kept
 from memfiles.notes.header import Key, yaml_keys
-from memfiles.notes.values import write_scalar
+from memfiles.notes.writing import write_scalar
 from memfiles.repo.regex import lazy
 from memfiles.repo.text import Saved
 

@@ -1,17 +1,14 @@
-"""One YAML value, read with every scalar left as text, and written so that it reads back the same."""
+"""One YAML value, read as people write it, with every scalar left as text."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Iterator
 
 import yaml
 
 from memfiles.errors import InvalidFileError
+from memfiles.notes.writing import Value
 from memfiles.repo.patterns import split_list
 from memfiles.repo.regex import lazy
-
-Value: TypeAlias = "str | list[Value] | dict[str, Value] | None"
 
 MAX_DEPTH = 20
 
@@ -26,9 +23,6 @@ _PATTERN_KEYS = ("paths", "globs", "applyto", "files", "guard")
 _ITEM = lazy(r"(\s*(?:-\s+|[\w-]+:\s+))(\S.*)")
 _QUOTED = lazy(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s*(?:\s#.*)?""", re.DOTALL)
 _BLOCK = lazy(r"[|>][-+\d]*\s*(?:#.*)?")
-_PLAIN = lazy(r"[^\W\d][\w./*@+()' -]*(?::[\w./-]+)?(?<! )|\.[\w/*-][\w./*-]*")
-_BARE = lazy(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
-_TYPED_WORDS = ("true", "false", "yes", "no", "on", "off", "null", "y", "n", ".inf", ".nan")
 
 
 class _RefusedError(Exception):
@@ -61,27 +55,6 @@ def read_value(name: str, source: list[str], anchors: frozenset[str], file: str,
         raise InvalidFileError(file, line, problem) from None
     except _RefusedError as error:
         raise InvalidFileError(file, line, str(error)) from None
-
-
-def write_key(name: str, value: object, indent: str = "") -> list[str]:
-    if isinstance(value, Mapping):
-        nested = [line for key, item in value.items() for line in write_key(key, item, indent + "  ")]
-        return [f"{indent}{name}:", *nested]
-    if isinstance(value, Sequence) and not isinstance(value, str):
-        items = [f"{indent}  - {write_scalar(item)}" for item in value]
-        return [f"{indent}{name}:", *items] if items else [f"{indent}{name}: []"]
-    return [f"{indent}{name}: {write_scalar(value)}"]
-
-
-def write_scalar(value: object) -> str:
-    """Quoted wherever any YAML reader might take it for something else."""
-    if not isinstance(value, str):
-        return json.dumps(int(value) if value == 1.0 and value is not True else value)
-    if _BARE.fullmatch(value) or (_PLAIN.fullmatch(value) and value.lower() not in _TYPED_WORDS):
-        return value
-    if value.isprintable():
-        return "'" + value.replace("'", "''") + "'"
-    return str(yaml.dump(value, default_style='"', allow_unicode=True, width=1 << 30)).strip()
 
 
 def _is_prose(typed: str, first: str) -> bool:

@@ -52,10 +52,11 @@ def belongs(entry: Entry) -> bool:
 
 
 def oldest_first(entries: Iterable[Entry]) -> list[Entry]:
-    """The order in which notes keep their place."""
-    return sorted(
-        sorted(entries, key=attrgetter("created", "name", "place")), key=attrgetter("confidence"), reverse=True
-    )
+    """The order in which notes keep their place: by confidence, age, name and place. Plain keys sort fastest."""
+    ordered = list(entries)
+    for field in ("place", "name", "created", "confidence"):
+        ordered.sort(key=attrgetter(field), reverse=field == "confidence")
+    return ordered
 
 
 def write_block(repo: Repo, snapshot: Snapshot) -> tuple[Block, list[str]]:

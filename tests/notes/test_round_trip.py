@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memfiles.notes.compose import compose
@@ -13,6 +13,8 @@ from memfiles.notes.edit import edit_note, edit_yaml
 from memfiles.notes.markdown import trim
 from memfiles.notes.note import KINDS, LINK_TYPES, OUTCOMES, Content
 from memfiles.notes.parse import parse
+from memfiles.notes.values import read_value
+from memfiles.notes.writing import as_written
 from memfiles.repo.text import decode
 
 AWKWARD = [
@@ -118,3 +120,31 @@ def test_a_nested_key_changes_alone():
     before = b"prewarm:\n    budget: 300 # small\n    files: [a]\nallow: []"
     after = edit_yaml(before, "config.yaml", {"prewarm": {"files": ["a", "b"]}})
     assert after == b"prewarm:\n    budget: 300 # small\n    files:\n      - a\n      - b\nallow: []\n"
+
+
+_SHORT = st.text("ab.:-/*@+()' #,_1", max_size=8) | st.sampled_from(
+    ["null", "no", "2026-03-14T09:30:00Z", "src/api/**"]
+)
+
+
+_ITEM = _SHORT.map("  - {}".format)
+_LINKS = st.sampled_from(["  related:", "  refines:", "    - a", "    - b", "   - a", "  x:"]) | _SHORT.map(
+    "    - {}".format
+)
+
+
+@settings(max_examples=2000)
+@given(
+    st.sampled_from(["paths", "title", "links", "guard"]),
+    _SHORT.map(" {}".format) | st.just(""),
+    st.lists(_ITEM, max_size=2) | st.lists(_LINKS, max_size=4),
+)
+def test_the_quick_reading_of_a_value_is_yamls(name, first, lines):
+    if (quick := as_written([first, *lines])) is not None:
+        assert quick == read_value(name, [first, *lines], frozenset(), "a.md", 1)
+
+
+def test_a_note_as_add_writes_it_is_read_without_yaml(project):
+    project.note("conventions/a", "Keep billing retries short and logged")
+    project.run("add-convention", "Keep billing retries short", "--tag", "ops", "--link", "refines:a")
+    assert "yaml" not in project.imports("add-convention", "Log billing retries", "--tag", "ops", "--link", "refines:a")
