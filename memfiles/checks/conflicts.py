@@ -7,6 +7,7 @@ from memfiles.checks.clashes import clash, topics
 from memfiles.checks.finding import Finding, command
 from memfiles.checks.subject import Subject
 from memfiles.notes.note import Note
+from memfiles.store.cache import Cache
 
 _RULES = ("convention", "correction", "decision")
 # A note is held against this many of the latest on its topic, so that the work grows with the store and no faster.
@@ -20,11 +21,11 @@ def check_conflicts(subject: Subject) -> Iterator[Finding]:
     pairs: dict[frozenset[str], tuple[Note, Note, str]] = {}
     for note in (note for note in notes.values() if not entries[note.id].in_pack):
         for target in note.links.get("contradicts", ()):
-            if (other := snapshot.named(target)) and snapshot.id(other) in notes.keys() - {note.id}:
+            if (other := snapshot.named(target)) and snapshot.id(other) in notes and snapshot.id(other) != note.id:
                 pairs.setdefault(frozenset((note.id, snapshot.id(other))), (note, notes[snapshot.id(other)], target))
     # The newer of two is reported, and a local note before a pack's.
     in_order = sorted(notes.values(), key=lambda note: (not entries[note.id].in_pack, note.created or "", note.id))
-    for old, new in at_odds(in_order):
+    for old, new in at_odds(in_order, snapshot.cache):
         if not entries[new.id].in_pack:
             pairs.setdefault(frozenset((old.id, new.id)), (new, old, ""))
     texts = subject.texts([entries[note.id] for note, _, _ in pairs.values()])
@@ -41,11 +42,20 @@ def check_conflicts(subject: Subject) -> Iterator[Finding]:
         yield Finding("conflict", "warning", note.file, line, note.id, message)
 
 
-def at_odds(notes: Sequence[Note]) -> Iterator[tuple[Note, Note]]:
+def at_odds(notes: Sequence[Note], cache: Cache) -> Iterator[tuple[Note, Note]]:
     """The rules whose titles clash, the earlier of each pair first. One that `refines` the other is meant to differ."""
-    by_topic: dict[frozenset[str], list[Note]] = {}
-    for note in (note for note in notes if note.kind in _RULES):
-        lists = [by_topic.setdefault(topic, []) for topic in topics(note.title)]
+    rules = [note for note in notes if note.kind in _RULES]
+    keys = {note.title: f"topics {note.title}" for note in rules}
+    known = cache.results(keys.values())
+    fresh = {
+        key: ["|".join(sorted(topic)) for topic in topics(title)] for title, key in keys.items() if key not in known
+    }
+    if fresh:
+        cache.keep(fresh)
+    known |= fresh
+    by_topic: dict[str, list[Note]] = {}
+    for note in rules:
+        lists = [by_topic.setdefault(topic, []) for topic in known[keys[note.title]]]
         for other in {other.id: other for held in lists for other in held[-_MOST_COMPARED:]}.values():
             refined = other.id in note.links.get("refines", ()) or note.id in other.links.get("refines", ())
             if not refined and other.title != note.title and clash(other, note):

@@ -9,6 +9,7 @@ from memfiles.checks.clashes import clash
 from memfiles.checks.finding import Finding, command
 from memfiles.checks.subject import Subject
 from memfiles.notes.likeness import TWIN_OVERLAP, opposed, overlap, wording
+from memfiles.notes.note import Note
 from memfiles.store.entry import Entry
 
 # Bounds for a store in which no word is rare: the notes remembered for each word, and those compared with each note.
@@ -60,6 +61,10 @@ def _distinct(subject: Subject, first: Entry, second: Entry) -> bool:
     )
     if linked or opposed(one, other) or (one.guard and other.guard and one.guard != other.guard):
         return True
+    return subject.snapshot.cache.result(f"differ {first.key} {second.key}", lambda: _differ(one, other))
+
+
+def _differ(one: Note, other: Note) -> bool:
     from memfiles.checks.claims import differ
 
     return clash(one, other) or differ(one, other)

@@ -67,7 +67,9 @@ def _twins(plan: Plan) -> Iterator[tuple[Note, Note]]:
                 _report(plan, first, second, "the model finds them at odds")
             elif verdict == "same" or (not verdict and are_twins(plan, first, second)):
                 yield first, second
-    for first, second in plan.once(("odds", *(note.id for note in notes)), lambda: list(at_odds(notes))):
+    for first, second in plan.once(
+        ("odds", *(note.id for note in notes)), lambda: list(at_odds(notes, plan.snapshot.cache))
+    ):
         _report(plan, first, second, "they seem to ask for opposite things")
 
 
