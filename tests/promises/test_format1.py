@@ -37,6 +37,7 @@ def known_part(found, expected):
 
 
 def test_every_note_and_its_history_read_as_they_did(store):
+    assert len(ANSWERS["list --all"]["notes"]) > 10
     for question, expected in ANSWERS.items():
         assert known_part(store.json(*question.split()), expected) == expected, question
     assert store.git("status", "--porcelain") == ""
