@@ -3,18 +3,20 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from memfiles.checks import places
 from memfiles.checks.clashes import clash
 from memfiles.checks.finding import Finding, command
 from memfiles.checks.subject import Subject
 from memfiles.notes.likeness import TWIN_OVERLAP, opposed, overlap, wording
-from memfiles.notes.note import Note
 from memfiles.store.entry import Entry
 
 # Bounds for a store in which no word is rare: the notes remembered for each word, and those compared with each note.
 _MOST_PER_WORD = 50
 _MOST_COMPARED = 20
+# Of those that are worded alike, this many are read closely.
+_MOST_READ = 3
 
 
 def check_twins(subject: Subject) -> Iterator[Finding]:
@@ -41,8 +43,9 @@ def _twins(subject: Subject, entries: list[Entry]) -> Iterator[tuple[Entry, Entr
     for number, held in enumerate(words):
         rarest = sorted(held, key=rank.__getitem__)[: len(held) - math.floor(TWIN_OVERLAP * len(held)) + 1]
         near = Counter(other for word in rarest for other in index.get(word, ())[-_MOST_PER_WORD:])
-        for other, _ in near.most_common(_MOST_COMPARED):
-            if overlap(held, words[other]) >= TWIN_OVERLAP and not _distinct(subject, entries[number], entries[other]):
+        alike = (other for other, _ in near.most_common(_MOST_COMPARED) if overlap(held, words[other]) >= TWIN_OVERLAP)
+        for other in islice(alike, _MOST_READ):
+            if not _distinct(subject, entries[number], entries[other]):
                 yield entries[number], entries[other]
                 break
         else:
@@ -61,10 +64,6 @@ def _distinct(subject: Subject, first: Entry, second: Entry) -> bool:
     )
     if linked or opposed(one, other) or (one.guard and other.guard and one.guard != other.guard):
         return True
-    return subject.snapshot.cache.result(f"differ {first.key} {second.key}", lambda: _differ(one, other))
-
-
-def _differ(one: Note, other: Note) -> bool:
     from memfiles.checks.claims import differ
 
-    return clash(one, other) or differ(one, other)
+    return differ(one, other) or clash(one, other)
