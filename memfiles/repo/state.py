@@ -40,9 +40,14 @@ def cache_dir(repo: Repo) -> str:
     return os.path.join(caches_dir(repo), f"{__version__}-{zlib.crc32(repr(sizes).encode()):08x}")
 
 
+def worktree_key(repo: Repo) -> str:
+    """Tells this work tree's caches from those of the others, which share their folder."""
+    return f"{zlib.crc32(os.fsencode(repo.root)):08x}"
+
+
 def outline_path(repo: Repo) -> str:
     """What a tool's hook trusts in place of this work tree's notes."""
-    return os.path.join(cache_dir(repo), f"outline-{zlib.crc32(os.fsencode(repo.root)):08x}")
+    return os.path.join(cache_dir(repo), f"outline-{worktree_key(repo)}")
 
 
 def packs_dir() -> str:

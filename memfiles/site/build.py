@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -53,5 +52,5 @@ def _publishable(repo: Repo, snapshot: Snapshot) -> Snapshot:
 
 def _own_folder(repo: Repo) -> str:
     """Among the caches, so that `forget` clears it. Each worktree has its own."""
-    folder = os.path.join(state.caches_dir(repo), f"site-{zlib.crc32(os.fsencode(repo.root)):08x}")
+    folder = os.path.join(state.caches_dir(repo), f"site-{state.worktree_key(repo)}")
     return folder if state.writable(folder) else tempfile.mkdtemp(prefix="memfiles-site-")

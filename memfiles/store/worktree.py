@@ -3,7 +3,6 @@
 import os
 import stat
 import time
-import zlib
 from contextlib import suppress
 from itertools import compress
 from operator import attrgetter, ne
@@ -31,7 +30,7 @@ _STAMP = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 def load(repo: Repo, cache: Cache, pace: Pace) -> list[Entry]:
     """Every file's times, size and inode are held against those that it had when it was last read."""
     started = time.time_ns()
-    path = os.path.join(cache.folder, f"worktree-{zlib.crc32(os.fsencode(repo.root)):08x}")
+    path = os.path.join(cache.folder, f"worktree-{state.worktree_key(repo)}")
     found = _scan(repo)
     stamps, rows = shelf.load(path) or ([], [])
     known = as_entries(rows)

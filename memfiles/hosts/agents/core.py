@@ -75,7 +75,7 @@ class _Call:
         changed = [] if failed else actions.in_repo(repo, [edit.path for edit in event.edits], event.cwd)
         on_memory = f"{STORE}/" in event.command or any(file.startswith(f"{STORE}/") for file in changed)
         known = self._speaker().outline if on_memory else self._outline()
-        if known.recording and not event.session.startswith(PROBE):
+        if self._records(known):
             if event.command:
                 self._journal.append("command", text=event.command, error=event.error[-500:] or None)
             for name, touched in (("read", read), ("edit", changed)):
@@ -99,7 +99,7 @@ class _Call:
                 journal.tell([*ids, *map(known.mark, files)], agent)
         if ids is None:
             return self._speaker().on_files(files)
-        if ids and known.recording and not self._event.session.startswith(PROBE):
+        if ids and self._records(known):
             journal.append("push", moment="file", ids=ids, why=", ".join(files))
         return text if ids else ""
 
@@ -115,6 +115,9 @@ class _Call:
             self._journal.append("end", branch=git.branch(self._repo))
             leave_note(Store(self._repo), self._journal)
             background.start(self._repo)
+
+    def _records(self, known: outline.Outline) -> bool:
+        return known.recording and not self._event.session.startswith(PROBE)
 
     def _outline(self) -> outline.Outline:
         return outline.load(self._repo) or self._speaker().outline
