@@ -15,7 +15,7 @@ from harness import MEMFILES, records, run, scratch_repo, write_mulch_store
 from retrieval import coding_items, memfiles_search, read_lines, recall, store_of
 
 from memfiles import Memory, Note
-from memfiles.recall.analysis import terms
+from memfiles.notes.words import terms
 
 
 def commit(repo: Path) -> None:

@@ -16,14 +16,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from memfiles.safety.gate import defuse, scan
+from memfiles.notes.gate.scan import defuse, scan
 
 FIELDS = ("title", "name", "content", "description", "rationale", "resolution")
 COLD_START = """
 import re, sys, time, typing  # every command has loaded these already
 import memfiles
 start = time.process_time()
-from memfiles.safety.gate import defuse, scan
+from memfiles.notes.gate.scan import defuse, scan
 scan(sys.argv[1]), defuse(sys.argv[1])
 print(time.process_time() - start)
 """

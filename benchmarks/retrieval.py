@@ -12,9 +12,9 @@ from pathlib import Path
 from harness import run, scratch_repo
 
 from memfiles import Memory
-from memfiles.recall import weights
-from memfiles.recall.vectors import similarities
 from memfiles.repo.location import Repo
+from memfiles.search import weights
+from memfiles.search.embeddings import similarities
 from memfiles.store.store import Store
 
 Search = Callable[[str, int], list[str]]

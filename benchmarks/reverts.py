@@ -8,7 +8,7 @@ import os
 import random
 import time
 
-from memfiles.learning.reverts import reverts
+from memfiles.learn.reverts import reverts
 from memfiles.notes.compose import compose
 from memfiles.repo import git
 from memfiles.repo.location import Repo

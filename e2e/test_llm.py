@@ -4,7 +4,7 @@ import pytest
 
 from e2e import llama, test_llama
 from memfiles import Memory
-from tests.models.asking import use_llm
+from tests.search.models.asking import use_llm
 
 RULE = "Refresh login tokens before the session expires"
 

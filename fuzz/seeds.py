@@ -4,7 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from tests.learning import hosts
+from tests.learn import hosts
 
 _NOTES = [
     "---\ncreated: 2026-03-14T09:30:00Z\npaths:\n  - src/api/**  # why\n  - '*.py'\ntags: a, b\npinned: no\n---\n"

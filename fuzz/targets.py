@@ -8,24 +8,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from memfiles.errors import MemfilesError
-from memfiles.guards.shell import commands
-from memfiles.hosts.agents import claude, codex, copilot, cursor, gemini, windsurf
-from memfiles.hosts.agents.event import Answer
+from memfiles.hosts import claude, codex, copilot, cursor, gemini, windsurf
+from memfiles.hosts.host import Answer
+from memfiles.hosts.transcripts.reading import recognise
 from memfiles.importers import formats
-from memfiles.importers.entry import Entry, Source
-from memfiles.importers.identity import identify
-from memfiles.importers.linking import link
-from memfiles.learning.mistakes import mistakes
-from memfiles.learning.transcripts.reading import recognise
+from memfiles.importers.entry import Entry, Source, identify
+from memfiles.importers.run import link
+from memfiles.learn.mistakes import mistakes
 from memfiles.notes.compose import compose
 from memfiles.notes.config import Pin, read_config
 from memfiles.notes.edit import edit_note, edit_yaml
-from memfiles.notes.header import read_header
+from memfiles.notes.front_matter import read_header
 from memfiles.notes.parse import parse
 from memfiles.notes.pins import with_pins
 from memfiles.repo import patterns as paths
+from memfiles.repo.shell import commands
 from memfiles.repo.text import Saved, decode
-from memfiles.store.reading import read_note
+from memfiles.store.parsing import read_note
 
 NOW = "2026-03-14T09:30:00Z"
 CHANGES = (

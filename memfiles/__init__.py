@@ -8,17 +8,17 @@ __all__ = ["Block", "Diff", "Finding", "Hit", "MemfilesError", "Memory", "Note",
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memfiles.checks.diff.diff import Diff
     from memfiles.checks.finding import Finding
     from memfiles.errors import MemfilesError
     from memfiles.memory import Memory
     from memfiles.notes.note import Note
-    from memfiles.push.budget import Block
+    from memfiles.push.block import Block
     from memfiles.results import Hit, Written
-    from memfiles.review.diff import Diff
 
 _HOMES = {
-    "Block": "push.budget",
-    "Diff": "review.diff",
+    "Block": "push.block",
+    "Diff": "checks.diff.diff",
     "Finding": "checks.finding",
     "Hit": "results",
     "MemfilesError": "errors",

@@ -43,15 +43,15 @@ def _dispatch() -> int:
         sys.stdin.reconfigure(encoding="utf-8", errors="surrogateescape")
     args = sys.argv[1:]
     if len(args) > 1 and args[0] == "hook" and args[1] in _GIT_HOOKS:
-        from memfiles.hosts.git import entry
+        from memfiles.hosts.git_hook import entry
 
         return entry.main(args[1], args[2:])
     if len(args) == 2 and args[0] == "hook" and not args[1].startswith("-"):
-        from memfiles.hosts.agents import entry as agents
+        from memfiles.hosts.hook import entry as agents
 
         if args[1] in agents.HOSTS:
             return agents.main(args[1])
-    from memfiles.cli.main import run
+    from memfiles.ui.cli.main import run
 
     return run(args)
 

@@ -14,35 +14,35 @@ from memfiles.notes.note import Note
 from memfiles.query import (
     FilterOptions,
     TimeOptions,
-    occasion_now,
+    push_context,
     read_filters,
     read_snapshot,
     repo_paths,
     search_context,
 )
-from memfiles.repo import feedback
 from memfiles.repo.location import Repo
+from memfiles.store import feedback
 from memfiles.store.selection import about, newest_first, select
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Clock, Store, local_time
 
 if TYPE_CHECKING:
-    from memfiles.authoring.changing import Forgotten
-    from memfiles.authoring.options import AddOptions, NoteOptions, When
+    from memfiles.checks.diff.diff import Diff
     from memfiles.checks.finding import Finding
-    from memfiles.consolidation.run import Consolidation
-    from memfiles.doctor.run import DoctorReport
+    from memfiles.hosts.doctor.run import DoctorReport
+    from memfiles.hosts.install.init import InitReport
+    from memfiles.hosts.install.setup import SetupReport
     from memfiles.importers.run import ImportReport
-    from memfiles.packs.managing import Pack, UpdatedPack
-    from memfiles.push.budget import Block
-    from memfiles.recall.search import Context
+    from memfiles.learn.consolidate.run import Consolidation
+    from memfiles.push.block import Block
+    from memfiles.push.sessions import Session
     from memfiles.results import Hit, Shown, Written
-    from memfiles.review.diff import Diff
-    from memfiles.sessions.manual import Session
-    from memfiles.site.build import Site
-    from memfiles.store.log import Logged
-    from memfiles.wiring.agents.setup import SetupReport
-    from memfiles.wiring.init import InitReport
+    from memfiles.search.ranking import SearchContext
+    from memfiles.store.history import Logged
+    from memfiles.ui.site.build import Site
+    from memfiles.write.edit import Forgotten
+    from memfiles.write.options import AddOptions, NoteOptions, When
+    from memfiles.write.pack_commands import Pack, UpdatedPack
 
 
 class Memory:
@@ -68,19 +68,19 @@ class Memory:
 
     def init(self, *, remove: bool = False) -> InitReport:
         """Create the store and wire it into git and the instruction files, or undo that wiring."""
-        from memfiles.wiring.init import init
+        from memfiles.hosts.install.init import init
 
         return init(self._store, remove=remove)
 
     def setup(self, *hosts: str, remove: bool = False) -> SetupReport:
         """Put the hooks, the MCP server and the skill into the repo's config for these agents, or take them out."""
-        from memfiles.wiring.agents.setup import setup
+        from memfiles.hosts.install.setup import setup
 
         return setup(self._store, hosts, remove=remove)
 
     def doctor(self) -> DoctorReport:
         """Check the wiring, by firing each wired hook among other things."""
-        from memfiles.doctor.run import doctor
+        from memfiles.hosts.doctor.run import doctor
 
         return doctor(self._store)
 
@@ -94,7 +94,7 @@ class Memory:
 
     def add(self, title: str, *, kind: str = "memory", body: str = "", **options: Unpack[AddOptions]) -> Written:
         """Write a note, or return the one that says this already."""
-        from memfiles.learning.enrich import add
+        from memfiles.write.add import add
 
         return self._written(*add(self._store, kind, title, body, options, self._warn), options)
 
@@ -126,31 +126,31 @@ class Memory:
 
     def edit(self, id: str, **options: Unpack[NoteOptions]) -> Written:
         """Paths, tags and links are added. An empty string among the paths or tags clears the old ones."""
-        from memfiles.authoring.changing import edit
+        from memfiles.write.edit import edit
 
         return self._written(edit(self._store, id, options), options=options)
 
     def retire(self, id: str, *, reason: str | None = None, valid_until: When | None = None) -> Written:
         """End a note's validity. Its file stays."""
-        from memfiles.authoring.changing import retire
+        from memfiles.write.edit import retire
 
         return self._written(retire(self._store, id, reason, valid_until))
 
     def forget(self, id: str) -> Forgotten:
         """Delete a note and the caches. This takes the whole id."""
-        from memfiles.authoring.changing import forget
+        from memfiles.write.edit import forget
 
         return forget(self._store, id, self._warn)
 
     def show(self, id: str, **times: Unpack[TimeOptions]) -> Shown:
         from memfiles.results import Shown
-        from memfiles.store import log, revisions
+        from memfiles.store import history, revisions
 
         snapshot, moment = read_snapshot(self._store, times)
         try:
             note = snapshot.note(snapshot.find(id))
         except NotFoundError as error:
-            from memfiles.learning import drafts
+            from memfiles.store import drafts
 
             waiting = drafts.snapshot_of(self._store, [] if moment else drafts.paths(self._store.repo))
             try:
@@ -158,7 +158,7 @@ class Memory:
             except NotFoundError:
                 raise error from None
         tip = moment.commit if moment else revisions.head(self._store.repo)
-        first = log.addition(self._store, note.file, tip) if note.origin == "repo" else None
+        first = history.addition(self._store, note.file, tip) if note.origin == "repo" else None
         added = {"commit": first.commit, "author": first.author, "time": first.time} if first else None
         return Shown(**vars(note), added=added)
 
@@ -174,8 +174,8 @@ class Memory:
 
     def search(self, query: str, *, limit: int = 10, **filters: Unpack[FilterOptions]) -> builtins.list[Hit]:
         """Best first."""
-        from memfiles.recall.search import rank
         from memfiles.results import Hit
+        from memfiles.search.ranking import rank
 
         if limit < 1:
             raise UsageError("the limit must be 1 or more")
@@ -206,33 +206,33 @@ class Memory:
             from memfiles.push.committed import write_block
 
             return write_block(self._store.repo, self._snapshot(times))[0]
-        from memfiles.store.branch import ask_branch
+        from memfiles.store.revisions import ask_branch
 
         # Today's branch and today's code say nothing about the past.
         asked = None if any(times.values()) else ask_branch(self._store)
         try:
-            from memfiles.push.live import Occasion, live_block
+            from memfiles.push.live import PushContext, live_block
 
             snapshot, matches = self._snapshot(times), []
             if goal:
-                from memfiles.recall.clear import fitting
+                from memfiles.search.relevance import fitting
 
                 matches = fitting(snapshot, goal, self._context(snapshot))
         finally:
             branch = asked() if asked else None
-        occasion = occasion_now(self._store, snapshot, branch) if branch else Occasion()
+        occasion = push_context(self._store, snapshot, branch) if branch else PushContext()
         occasion = occasion._replace(matches=matches, paths=repo_paths(self._store, paths))
         return live_block(snapshot, occasion, budget or snapshot.config.budget, self._warn)
 
     def diff(self, range: str | None = None) -> Diff:
         """What changed in memory, by meaning. `range` is as for `git diff`."""
-        from memfiles.review.diff import diff
+        from memfiles.checks.diff.diff import diff
 
         return diff(self._store, range)
 
     def log(self, id: str | None = None) -> builtins.list[Logged]:
         """Who changed what and when, newest first."""
-        from memfiles.store.log import log
+        from memfiles.store.history import log
 
         return log(self._store, id)
 
@@ -243,31 +243,31 @@ class Memory:
         return run_checks(self._store, staged=staged, base=base, fix=fix)
 
     def session_start(self, goal: str, *, id: str | None = None) -> Session:
-        from memfiles.sessions import manual
+        from memfiles.push import sessions
 
-        return manual.start(self._store, goal, id)
+        return sessions.start(self._store, goal, id)
 
     def session_note(self, text: str, *, id: str | None = None) -> Session:
         """Keep an observation. Without an id, each session method means the one last active in this worktree."""
-        from memfiles.sessions import manual
+        from memfiles.push import sessions
 
-        return manual.note(self._store, text, id)
+        return sessions.note(self._store, text, id)
 
     def session_end(
         self, *, summary: str | None = None, outcome: str | None = None, share: bool = False, id: str | None = None
     ) -> Written:
         """Write the session's note, which is private unless it is shared."""
-        from memfiles.sessions import manual
+        from memfiles.push import sessions
 
-        return self._written(manual.end(self._store, summary, outcome, share, id), new=True)
+        return self._written(sessions.end(self._store, summary, outcome, share, id), new=True)
 
     def session_recover(self, *, id: str | None = None) -> Block:
         """The goal, the observations, the files and the rules."""
-        from memfiles.sessions.manual import find
-        from memfiles.sessions.recovery import recovery_block
+        from memfiles.push.moments import recovery_block
+        from memfiles.push.sessions import find
 
         snapshot = self._snapshot({})
-        return recovery_block(snapshot, find(self._store, id), occasion_now(self._store, snapshot))
+        return recovery_block(snapshot, find(self._store, id), push_context(self._store, snapshot))
 
     def feedback(self, id: str, *, helped: bool) -> Note:
         """Raise a note that helped in this clone's ranking, or lower one that misled."""
@@ -278,53 +278,53 @@ class Memory:
 
     def learn(self, *transcripts: str | os.PathLike[str]) -> builtins.list[Note]:
         """Draft corrections from these transcripts or, with none, from this repo's own and from its reverts."""
-        from memfiles.learning.learn import learn
+        from memfiles.learn.run import learn
 
         return learn(self._store, [os.fspath(path) for path in transcripts], self._warn, self._progress)
 
     def review(self, *, accept: Sequence[str] = (), reject: Sequence[str] = ()) -> builtins.list[Note]:
         """The drafts that wait or, if any are named, those that were accepted, as notes of the work tree."""
-        from memfiles.learning.review import review
+        from memfiles.learn.review import review
 
         return review(self._store, accept, reject, self._warn)
 
     def consolidate(self, *, apply: bool = False) -> Consolidation:
         """Plan how the notes should evolve and, with `apply`, leave that in the work tree to be reviewed."""
-        from memfiles.consolidation.run import consolidate
+        from memfiles.learn.consolidate.run import consolidate
 
         return consolidate(self._store, apply, self._warn, self._progress)
 
     def browse(self, *, out: str | os.PathLike[str] | None = None) -> Site:
         """Write the static site. Only without `out` does it hold private notes, and it then stays in `.git`."""
-        from memfiles.site.build import build
+        from memfiles.ui.site.build import build
 
         return build(self._store, None if out is None else os.fspath(out), self._warn, self._progress)
 
     def pack_add(self, url: str, *, name: str | None = None, private: bool = False) -> Pack:
         """Fetch another repo's notes, and pin its latest commit. A `private` pack applies in all your repos."""
-        from memfiles.packs import managing
+        from memfiles.write import pack_commands
 
-        return managing.add(self._store, url, name, private, self._warn)
+        return pack_commands.add(self._store, url, name, private, self._warn)
 
     def pack_update(self, *names: str, locked: bool = False) -> builtins.list[UpdatedPack]:
         """Move the pins of these packs, or of all. With `locked`, only fetch. A failure is raised after the rest."""
-        from memfiles.packs import managing
+        from memfiles.write import pack_commands
 
-        packs, failures = managing.update(self._store, names, locked, self._warn)
-        managing.raise_for(failures)
+        packs, failures = pack_commands.update(self._store, names, locked, self._warn)
+        pack_commands.raise_for(failures)
         return packs
 
     def pack_remove(self, name: str) -> Pack:
-        from memfiles.packs import managing
+        from memfiles.write import pack_commands
 
-        return managing.remove(self._store, name)
+        return pack_commands.remove(self._store, name)
 
     def pack_list(self) -> builtins.list[Pack]:
-        from memfiles.packs import managing
+        from memfiles.write import pack_commands
 
-        return managing.listing(self._store, self._warn)
+        return pack_commands.listing(self._store, self._warn)
 
-    def _context(self, snapshot: Snapshot) -> Context:
+    def _context(self, snapshot: Snapshot) -> SearchContext:
         return search_context(self._store, snapshot, self._warn, self._progress)
 
     def _snapshot(self, times: TimeOptions, known: type = TimeOptions) -> Snapshot:
@@ -338,9 +338,9 @@ class Memory:
     def _written(
         self, file: str, new: bool = False, snapshot: Snapshot | None = None, options: NoteOptions | None = None
     ) -> Written:
-        from memfiles.push.delivery import delivery
+        from memfiles.hosts.install.init import has_hook
+        from memfiles.push.committed import delivery
         from memfiles.results import Written
-        from memfiles.wiring.gaps import has_hook
 
         snapshot = snapshot or self._store.worktree()
         # A private note that was waiting may have moved since, but it keeps its name.
@@ -353,8 +353,8 @@ class Memory:
         if options and options.get("guard_command"):
             said.append("Its guard refuses a command that starts with a match, so the pattern must name the program.")
         if options and options.get("guard_code"):
-            from memfiles.authoring.guarding import reach
-            from memfiles.push.guards import guards_of
+            from memfiles.enforce.from_notes import guards_of
+            from memfiles.write.add import reach
 
             said += [reach(self._store.repo, guard) for guard in guards_of(snapshot) if guard.file == entry.file]
         return Written(**vars(snapshot.note(entry)), new=new, delivery=" ".join(said))

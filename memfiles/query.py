@@ -4,19 +4,19 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypedDict
 
-from memfiles.authoring.options import When, listed
 from memfiles.errors import UsageError
+from memfiles.notes.dates import read_period
 from memfiles.notes.note import FOLDERS, KINDS
-from memfiles.notes.periods import read_period
 from memfiles.store.revisions import Moment, moment_of
 from memfiles.store.selection import Filters
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
+from memfiles.write.options import When, listed
 
 if TYPE_CHECKING:
-    from memfiles.push.live import Occasion
-    from memfiles.recall.search import Context
-    from memfiles.store.branch import Branch
+    from memfiles.push.live import PushContext
+    from memfiles.search.ranking import SearchContext
+    from memfiles.store.revisions import Branch
 
 
 class TimeOptions(TypedDict, total=False):
@@ -73,15 +73,15 @@ def repo_paths(store: Store, paths: Sequence[str]) -> list[str]:
     return [store.repo.inside(str(path), store.repo.root) for path in listed(paths)]
 
 
-def occasion_now(store: Store, snapshot: Snapshot, branch: "Branch | None" = None) -> "Occasion":
+def push_context(store: Store, snapshot: Snapshot, branch: "Branch | None" = None) -> "PushContext":
     """What a live push takes from the branch and the code as they are."""
-    from memfiles.checks.decay import judge
-    from memfiles.push.live import Occasion
-    from memfiles.store.branch import read_branch
+    from memfiles.checks.staleness import judge
+    from memfiles.push.live import PushContext
+    from memfiles.store.revisions import read_branch
 
     branch = branch or read_branch(store, code=False)
     # Where there was no time to read all the notes, there is none to hold them against the code.
-    return Occasion(branch=branch, judge=(lambda _: {}) if store.pace.cut_short else partial(judge, store, snapshot))
+    return PushContext(branch=branch, judge=(lambda _: {}) if store.pace.cut_short else partial(judge, store, snapshot))
 
 
 def search_context(
@@ -90,11 +90,11 @@ def search_context(
     warn: Callable[[str], None],
     progress: Callable[[str, int, int], None] = lambda task, done, total: None,
     index_later: Callable[[], None] | None = None,
-) -> "Context":
-    from memfiles.recall.search import Context
-    from memfiles.recall.vectors import similarities
+) -> "SearchContext":
+    from memfiles.search.embeddings import similarities
+    from memfiles.search.ranking import SearchContext
 
     similar = partial(
         similarities, store.repo, snapshot, warn=warn, progress=partial(progress, "Embedding"), index_later=index_later
     )
-    return Context(store.clock(), similar, progress=partial(progress, "Indexing"), index_later=index_later)
+    return SearchContext(store.clock(), similar, progress=partial(progress, "Indexing"), index_later=index_later)

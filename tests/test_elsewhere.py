@@ -7,7 +7,7 @@ import pytest
 from memfiles.repo import git
 from memfiles.repo.location import Repo
 from tests.agent import Agent
-from tests.learning import hosts
+from tests.learn import hosts
 from tests.project import Project
 
 RULE, FIX, FILE = "Używaj strefy UTC", "Odśwież żeton tylko raz.", "źródła/moje żądanie.py"

@@ -7,14 +7,14 @@ import pytest
 from fuzz.seeds import SEEDS
 from fuzz.targets import PIN, TARGETS
 from memfiles.errors import InvalidFileError
-from memfiles.guards.shell import commands
-from memfiles.hosts.agents import cursor
+from memfiles.hosts import cursor
 from memfiles.importers import adr
 from memfiles.importers.entry import Source
 from memfiles.notes.config import read_config
 from memfiles.notes.edit import edit_note, edit_yaml
 from memfiles.notes.parse import parse
 from memfiles.notes.pins import with_pins
+from memfiles.repo.shell import commands
 
 
 @pytest.mark.parametrize(("name", "seed"), [(name, at) for name in TARGETS for at in range(len(SEEDS[name]))])

@@ -8,7 +8,7 @@ import pytest
 
 from memfiles.errors import MemfilesError
 from tests.agent import Agent
-from tests.learning import hosts
+from tests.learn import hosts
 from tests.project import Project
 
 RULE = "Never deploy the café on Fridays"

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Iterator
 
+from memfiles.checks.context import CheckContext
 from memfiles.checks.finding import Finding
-from memfiles.checks.subject import Subject
 from memfiles.errors import InvalidFileError
 from memfiles.notes.config import CONFIG_FILE
+from memfiles.notes.gate import scan
 from memfiles.push import markers
-from memfiles.push.budget import Block
+from memfiles.push.block import Block
 from memfiles.push.committed import belongs, committed_block
 from memfiles.repo.text import decode
-from memfiles.safety import gate
 from memfiles.store.snapshot import Snapshot, remedy
 
 _FIX = "run `memfiles prewarm --write`"
 _CONFLICT = re.compile(r"^(?:[<|>]{7,}(?: .*)?|={7,})$", re.MULTILINE)
 
 
-def check_blocks(subject: Subject) -> Iterator[Finding]:
+def check_blocks(subject: CheckContext) -> Iterator[Finding]:
     snapshot = subject.snapshot
     try:
         block = committed_block(snapshot)
@@ -55,12 +55,12 @@ def _check_file(snapshot: Snapshot, block: Block, file: str, text: str) -> Itera
 
 
 def _threats(snapshot: Snapshot, file: str, found: str, begin: int) -> Iterator[Finding]:
-    for threat in gate.scan(found):
+    for threat in scan.scan(found):
         if threat.fingerprint not in snapshot.config.allow:
             message = f"the prewarm block holds {threat.what}; {remedy(threat.fingerprint)}"
             yield Finding(threat.code, "error", file, begin + threat.line, None, message)
     for number, line in enumerate(found.split("\n"), begin + 1):
-        if gate.defuse(line) != line:
+        if scan.defuse(line) != line:
             message = f"the prewarm block holds hidden characters or markup that an agent would obey; {_FIX}"
             yield Finding("injection", "error", file, number, None, message)
 

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
-from memfiles.safety import gate
+from memfiles.notes.gate import scan
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Finding:
 
 def shown(name: str) -> str:
     """A name from the repo, as it may stand in a message that a terminal or an agent will get."""
-    return gate.defuse(name) if name.isprintable() else ascii(name)
+    return scan.defuse(name) if name.isprintable() else ascii(name)
 
 
 def command(*words: str) -> str:

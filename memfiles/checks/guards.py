@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
+from memfiles.checks.context import CheckContext
 from memfiles.checks.finding import Finding
-from memfiles.checks.subject import Subject
-from memfiles.guards import code
-from memfiles.guards.added import added_lines, in_block
-from memfiles.push.guards import guards_of
+from memfiles.enforce import code
+from memfiles.enforce.code import added_lines, in_block
+from memfiles.enforce.from_notes import guards_of
 from memfiles.store.revisions import merge_base
 
 
-def check_guards(subject: Subject) -> Iterator[Finding]:
+def check_guards(subject: CheckContext) -> Iterator[Finding]:
     repo, snapshot = subject.repo, subject.with_packs or subject.snapshot
     base = merge_base(repo, subject.base, "HEAD") if subject.base else None
     guards = [guard for guard in guards_of(snapshot) if guard.code and guard.in_force(snapshot.now)]

@@ -3,20 +3,19 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from memfiles.checks import places
+from memfiles.checks.context import CheckContext
 from memfiles.checks.finding import Finding, command, shown
-from memfiles.checks.repair import FIX, Problem, Repair
-from memfiles.checks.subject import Subject
+from memfiles.checks.repair import FIX, Problem, Repair, in_wikilinks, line_of, place_in_key
 from memfiles.repo.location import STORE
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import random_ending
 
 
-def check_links(subject: Subject) -> Iterator[Finding]:
+def check_links(subject: CheckContext) -> Iterator[Finding]:
     return (finding for finding, _ in link_problems(subject))
 
 
-def link_problems(subject: Subject) -> Iterator[Problem]:
+def link_problems(subject: CheckContext) -> Iterator[Problem]:
     snapshot, finder = subject.snapshot, _Finder(subject)
     stored = [(entry, "superseded_by", entry.superseded_by) for entry in snapshot.entries if entry.superseded_by]
     stored += [
@@ -31,9 +30,9 @@ def link_problems(subject: Subject) -> Iterator[Problem]:
     texts = subject.texts(list({entry for entry, _, _ in dangling}))
     for entry, key, target in dangling:
         note, meant = snapshot.id(entry), None if ":" in target else finder.meant(entry, target)
-        in_text = places.in_wikilinks(texts[entry], target) if key == "links" else []
-        in_key = places.in_key(texts[entry], key, target)
-        line = in_text[0][0] if in_text and not in_key else places.line_of(texts[entry], key, target)
+        in_text = in_wikilinks(texts[entry], target) if key == "links" else []
+        in_key = place_in_key(texts[entry], key, target)
+        line = in_text[0][0] if in_text and not in_key else line_of(texts[entry], key, target)
         if meant:
             message = f"the link to {shown(target)} means {snapshot.id(meant)}; {FIX}"
             repair = Repair(entry, target, (snapshot.id(meant),), key if in_key or not in_text else "", tuple(in_text))
@@ -46,7 +45,7 @@ def link_problems(subject: Subject) -> Iterator[Problem]:
 class _Finder:
     """Finds the note that a dangling link means, where there is no doubt."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: CheckContext) -> None:
         self._subject = subject
 
     def meant(self, source: Entry, target: str) -> Entry | None:

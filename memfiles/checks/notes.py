@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from memfiles.checks.context import CheckContext
 from memfiles.checks.finding import Finding
-from memfiles.checks.subject import Subject
 from memfiles.store.snapshot import describe
 
 
-def check_notes(subject: Subject) -> Iterator[Finding]:
+def check_notes(subject: CheckContext) -> Iterator[Finding]:
     for warning in subject.snapshot.config.warnings:
         file, line, problem = warning.split(":", 2)
         yield Finding(

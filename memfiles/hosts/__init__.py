@@ -1,1 +1,1 @@
-"""The programs that call memfiles: events in, replies out."""
+"""The programs that call memfiles: coding agents and git."""

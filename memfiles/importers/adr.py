@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from memfiles.importers import blocks
 from memfiles.importers.entry import Entry, Found, Problem, Source
-from memfiles.notes import dates, fields, header, markdown
+from memfiles.notes import dates, front_matter, markdown, parse
 from memfiles.notes.note import Content
 from memfiles.notes.prose import one_line
 
@@ -36,7 +36,7 @@ def names(file: str) -> tuple[str, ...]:
 
 
 def read(source: Source) -> Iterator[Found]:
-    keys, text = header.split(source.text, source.file)
+    keys, text = front_matter.split(source.text, source.file)
     title, body = _title_and_body(keys, text, source.file)
     if not body and not text.strip():
         return
@@ -107,7 +107,7 @@ def _metadata(keys: Mapping[str, object]) -> str:
     lines = []
     for name, value in keys.items():
         try:
-            text = value if isinstance(value, str) else ", ".join(fields.items(value or ""))
+            text = value if isinstance(value, str) else ", ".join(parse.items(value or ""))
         except ValueError:
             text = str(value)
         if text:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from memfiles.errors import InvalidFileError
-from memfiles.importers import adr, export, instructions, mnemos, mulch, records, rulefiles
+from memfiles.importers import adr, entry, export, instructions, mnemos, mulch
 from memfiles.importers.entry import Found, Source
 
 
@@ -29,7 +29,7 @@ def _has_key(*names: str) -> Callable[[Source], bool]:
         named = source.file.lower().endswith(".json")
         if _is_lines(source) or not (named or source.text.lstrip().startswith("{")):
             return False
-        found = records.load(source.text, source.file)
+        found = entry.load(source.text, source.file)
         return isinstance(found, dict) and any(key.lower() in names for key in found)
 
     return sniff
@@ -57,16 +57,16 @@ _DECISIONS = (
 )
 
 FORMATS = (
-    Format("claude", rulefiles.read, r"\.claude/rules/.+\.md", loaded=True),
-    Format("cursor", rulefiles.read, _CURSOR, loaded=True),
-    Format("windsurf", rulefiles.read, _WINDSURF, loaded=True),
-    Format("copilot", rulefiles.read, _COPILOT, loaded=True),
+    Format("claude", instructions.read_rule_file, r"\.claude/rules/.+\.md", loaded=True),
+    Format("cursor", instructions.read_rule_file, _CURSOR, loaded=True),
+    Format("windsurf", instructions.read_rule_file, _WINDSURF, loaded=True),
+    Format("copilot", instructions.read_rule_file, _COPILOT, loaded=True),
     Format("instructions", instructions.read, _INSTRUCTIONS, loaded=True),
     Format("memfiles", export.read, sniff=_has_key("notes")),
     Format("mnemos", mnemos.read, sniff=_has_key("observations", "skills")),
     Format("mulch", mulch.read, r"\.mulch/expertise/[^/]+\.jsonl", _is_lines),
     Format("adr", adr.read, _DECISIONS, _is_decision),
-    Format("markdown", rulefiles.read, sniff=_is_markdown, loaded=True),
+    Format("markdown", instructions.read_rule_file, sniff=_is_markdown, loaded=True),
 )
 
 

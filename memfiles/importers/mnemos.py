@@ -4,9 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from memfiles.importers import records, wording
-from memfiles.importers.entry import Entry, Found, Problem, Source
-from memfiles.importers.records import Record
+from memfiles.importers import entry, wording
+from memfiles.importers.entry import Entry, Found, Problem, Record, Source
 from memfiles.notes.compose import correction_body, sectioned
 from memfiles.notes.note import Content
 from memfiles.notes.prose import one_line
@@ -24,7 +23,7 @@ _LABEL = re.compile(r"\*\*(Tried|Wrong because|Fix):\*\*")
 
 
 def read(source: Source) -> Iterator[Found]:
-    arrays = records.arrays(source)
+    arrays = entry.arrays(source)
     projects = set()
     for name, make in (("observations", _observation), ("skills", _skill), ("sessions", _session)):
         for line, item in arrays.get(name, []):
@@ -32,15 +31,15 @@ def read(source: Source) -> Iterator[Found]:
                 # The export has Go's field names, and a skill pack the same in lower case.
                 item = {key.lower().replace("_", ""): value for key, value in item.items()}
                 projects.add(str(item.get("project") or ""))
-            yield from records.convert(item, line, make)
+            yield from entry.convert(item, line, make)
     if len(projects - {""}) > 1:
         problem = "this holds several projects; each note is tagged with its own, so forget those of the others"
         yield Problem(1, problem, lost=False)
 
 
 def _observation(record: Record, line: int) -> Entry:
-    kind = _KINDS.get(records.text(record, "type").lower(), "memory")
-    title, body = one_line(records.text(record, "title")), records.text(record, "content")
+    kind = _KINDS.get(entry.text(record, "type").lower(), "memory")
+    title, body = one_line(entry.text(record, "title")), entry.text(record, "content")
     parts = _correction(record) if kind == "correction" else {}
     if parts.get("fix"):
         free = "" if _LABEL.match(body) else body
@@ -60,21 +59,21 @@ def _observation(record: Record, line: int) -> Entry:
         raise ValueError("this observation has no title and no content; remove it")
 
     # Mnemos holds back what came from a tool and was never checked, so it stays out of the block here too.
-    unverified = records.text(record, "trusttier") == "raw"
-    created, valid_from = records.date(record, "createdat"), records.date(record, "validfrom")
-    ends = [records.date(record, name) for name in ("validuntil", "invalidatedat", "expiresat")]
+    unverified = entry.text(record, "trusttier") == "raw"
+    created, valid_from = entry.date(record, "createdat"), entry.date(record, "validfrom")
+    ends = [entry.date(record, name) for name in ("validuntil", "invalidatedat", "expiresat")]
     extra = {"structured": record.get("structured")} if not parts else {}
-    why = sectioned({"Why": records.text(record, "rationale")})
+    why = sectioned({"Why": entry.text(record, "rationale")})
     content = Content(
         kind="memory" if unverified else kind,
         title=f"Unverified: {title}" if unverified else title,
-        body="\n\n".join(filter(None, [body, why, records.details(extra)])),
+        body="\n\n".join(filter(None, [body, why, entry.details(extra)])),
         created=created,
         valid_from=valid_from if valid_from != created else None,
         valid_until=min(filter(None, ends), default=None),
         tags=_tags(record, "tags"),
-        links={"derived_from": records.items(record, "derivedfrom")},
-        confidence=_confidence(0 if unverified else records.checked(record, "importance", _importance, 5)),
+        links={"derived_from": entry.items(record, "derivedfrom")},
+        confidence=_confidence(0 if unverified else entry.checked(record, "importance", _importance, 5)),
     )
     return _entry(content, record, line, stem=title)
 
@@ -82,26 +81,26 @@ def _observation(record: Record, line: int) -> Entry:
 def _correction(record: Record) -> dict[str, str]:
     """A correction's parts, from its structured copy or else from the labels in its text."""
     try:
-        parts = json.loads(records.text(record, "structured"))
+        parts = json.loads(entry.text(record, "structured"))
     except ValueError:
         parts = None
     if isinstance(parts, dict) and parts.get("fix"):
-        return {name: records.text(parts, name) for name in parts}
-    _, *labelled = _LABEL.split(records.text(record, "content"))
+        return {name: entry.text(parts, name) for name in parts}
+    _, *labelled = _LABEL.split(entry.text(record, "content"))
     pairs = zip(labelled[::2], labelled[1::2], strict=True)
     return {label.lower().replace(" ", "_"): text.strip() for label, text in pairs}
 
 
 def _skill(record: Record, line: int) -> Entry:
-    title = one_line(records.text(record, "name"))
+    title = one_line(entry.text(record, "name"))
     if not title:
         raise ValueError("this skill has no name; give it one")
     sections = {"When": "description", "Steps": "procedure", "Pitfalls": "pitfalls"}
     content = Content(
         kind="skill",
         title=title,
-        body=sectioned({section: records.text(record, name) for section, name in sections.items()}),
-        created=records.date(record, "createdat"),
+        body=sectioned({section: entry.text(record, name) for section, name in sections.items()}),
+        created=entry.date(record, "createdat"),
         tags=_tags(record, "tags"),
         confidence=_confidence(5),
     )
@@ -110,21 +109,21 @@ def _skill(record: Record, line: int) -> Entry:
 
 def _session(record: Record, line: int) -> Entry:
     """Sessions are one person's, so they stay private as ours do."""
-    reflection = sectioned({"Reflection": records.text(record, "reflection")})
-    created = records.date(record, "startedat")
+    reflection = sectioned({"Reflection": entry.text(record, "reflection")})
+    created = entry.date(record, "startedat")
     content = Content(
         kind="session",
-        title=one_line(records.text(record, "goal")) or f"Session of {created or 'an unknown date'}",
-        body="\n\n".join(filter(None, [records.text(record, "summary"), reflection])),
+        title=one_line(entry.text(record, "goal")) or f"Session of {created or 'an unknown date'}",
+        body="\n\n".join(filter(None, [entry.text(record, "summary"), reflection])),
         created=created,
         tags=_tags(record, "outcometags"),
-        outcome=_OUTCOMES.get(records.text(record, "status")),
+        outcome=_OUTCOMES.get(entry.text(record, "status")),
     )
     return _entry(content, record, line)
 
 
 def _entry(content: Content, record: Record, line: int, stem: str | None = None) -> Entry:
-    own = records.text(record, "id")
+    own = entry.text(record, "id")
     return Entry(
         content=content,
         line=line,
@@ -136,7 +135,7 @@ def _entry(content: Content, record: Record, line: int, stem: str | None = None)
 
 
 def _tags(record: Record, name: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, [*records.items(record, name), records.text(record, "project")])))
+    return tuple(dict.fromkeys(filter(None, [*entry.items(record, name), entry.text(record, "project")])))
 
 
 def _importance(value: object) -> float:

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from memfiles.errors import InvalidFileError
-from memfiles.importers import records, wording
-from memfiles.importers.entry import Entry, Found, Problem, Source
-from memfiles.importers.records import Record
+from memfiles.importers import entry, wording
+from memfiles.importers.entry import Entry, Found, Problem, Record, Source
 from memfiles.importers.wording import Force
-from memfiles.notes import fields
+from memfiles.notes import parse
 from memfiles.notes.compose import correction_body, sectioned
 from memfiles.notes.note import Content
 from memfiles.notes.prose import one_line
@@ -32,36 +31,36 @@ def read(source: Source) -> Iterator[Found]:
             yield Problem(number, "this is a merge conflict marker; remove it", lost=False)
             continue
         try:
-            item = records.load(line, source.file, number)
+            item = entry.load(line, source.file, number)
         except InvalidFileError as error:
             yield Problem(number, error.problem)
         else:
-            yield from records.convert(item, number, partial(_entry, source))
+            yield from entry.convert(item, number, partial(_entry, source))
 
 
 def _entry(source: Source, record: Record, line: int) -> Entry:
-    texts = {name: records.text(record, name) for name in _TEXTS}
-    kind, classification = records.text(record, "type").lower(), records.text(record, "classification").lower()
+    texts = {name: entry.text(record, name) for name in _TEXTS}
+    kind, classification = entry.text(record, "type").lower(), entry.text(record, "classification").lower()
     if not kind or not any(texts.values()):
         raise ValueError("this is not a mulch record, which has a type and some text; correct or remove it")
     domain = posixpath.splitext(posixpath.basename(source.file))[0]
     note_kind, title, body = _note(kind, {name: _without_false_links(text) for name, text in texts.items()})
     others = {name: value for name, value in record.items() if name not in _KEPT_AS_KEYS}
-    archived = records.text(record, "status") == "archived"
+    archived = entry.text(record, "status") == "archived"
     content = Content(
         kind=note_kind,
         title=title,
-        body="\n\n".join(filter(None, [body, records.details(others)])),
-        created=records.date(record, "recorded_at"),
-        valid_until=(records.date(record, "archived_at") or source.now) if archived else None,
+        body="\n\n".join(filter(None, [body, entry.details(others)])),
+        created=entry.date(record, "recorded_at"),
+        valid_until=(entry.date(record, "archived_at") or source.now) if archived else None,
         reason="Archived in mulch" if archived else None,
         paths=_paths(record, source),
-        tags=tuple(dict.fromkeys([domain, *records.items(record, "tags")])),
+        tags=tuple(dict.fromkeys([domain, *entry.items(record, "tags")])),
         context=" ".join(filter(None, [classification, kind.replace("_", " "), "in", domain])),
         links={"related": _references(record, "relates_to", source)},
         confidence=_confidence(note_kind, title, texts, classification),
     )
-    own = records.text(record, "id")
+    own = entry.text(record, "id")
     return Entry(
         content=content,
         line=line,
@@ -108,10 +107,10 @@ def _store(source: Source) -> str:
 
 
 def _paths(record: Record, source: Source) -> tuple[str, ...]:
-    listed = (*records.items(record, "files"), *records.items(record, "dir_anchors"))
-    paths = records.checked({"files": [_store(source) + path for path in listed]}, "files", fields.paths, ())
+    listed = (*entry.items(record, "files"), *entry.items(record, "dir_anchors"))
+    paths = entry.checked({"files": [_store(source) + path for path in listed]}, "files", parse.paths, ())
     return () if "**" in paths else tuple(paths)
 
 
 def _references(record: Record, name: str, source: Source) -> tuple[str, ...]:
-    return tuple(_store(source) + reference for reference in records.items(record, name))
+    return tuple(_store(source) + reference for reference in entry.items(record, name))

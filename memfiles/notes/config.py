@@ -37,8 +37,8 @@ class Config(NamedTuple):
 def read_config(data: bytes, file: str = CONFIG_FILE) -> Config:
     """Keys that this version doesn't know are passed over, since a later one may have written them."""
     # These load YAML, which a command that finds the config in the cache can do without.
-    from memfiles.notes import fields
-    from memfiles.notes.header import MAX_BYTES, yaml_keys
+    from memfiles.notes import parse
+    from memfiles.notes.front_matter import MAX_BYTES, yaml_keys
     from memfiles.notes.pins import usable_pins
 
     if len(data) > MAX_BYTES:
@@ -49,14 +49,14 @@ def read_config(data: bytes, file: str = CONFIG_FILE) -> Config:
     try:
         _check_format(_whole_number(values.get(name, FORMAT), "expected a whole number"), file)
         name = "allow"
-        allow = fields.items(values.get(name, ()))
+        allow = parse.items(values.get(name, ()))
         name = "prewarm"
         section = values.get(name, {})
         if not isinstance(section, dict):
             raise ValueError("expected `budget:` and `files:` below it")
         prewarm = {key.lower(): value for key, value in section.items()}
         budget = _whole_number(prewarm.get("budget") or DEFAULT_BUDGET, "budget must be a whole number above 0")
-        files = fields.paths(prewarm.get("files", PREWARM_FILE) or ())
+        files = parse.paths(prewarm.get("files", PREWARM_FILE) or ())
     except ValueError as error:
         raise InvalidFileError(file, keys[name].start + 1, f"{name}: {error}") from None
     written = {name: key.start for name, key in keys.items()}

@@ -5,8 +5,8 @@ from collections.abc import Callable, Container, Mapping
 
 from memfiles.errors import InvalidFileError
 from memfiles.notes.compose import is_set
-from memfiles.notes.header import Key, key_name, read_header, read_keys, yaml_keys
-from memfiles.notes.writing import write_key, write_scalar
+from memfiles.notes.front_matter import Key, key_name, read_header, read_keys, yaml_keys
+from memfiles.notes.yaml_writing import write_key, write_scalar
 from memfiles.repo.text import Saved, with_lf
 
 

@@ -2,13 +2,11 @@
 
 import re
 
-from memfiles.repo.regex import lazy
-
 SECTIONS = ("tried", "wrong because", "fix", "trigger", "why", "when", "steps")
 
-_FENCE = lazy(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
-_HEADING = lazy(r"[ \u200b\ufeff]{0,3}(#{1,6})\s+(\S.*)")
-_LABEL = lazy(rf"(?:- )?\**({'|'.join(SECTIONS)})(?::\**|\**:)\s*(.*)", re.IGNORECASE)
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_HEADING = re.compile(r"[ \u200b\ufeff]{0,3}(#{1,6})\s+(\S.*)")
+_LABEL = re.compile(rf"(?:- )?\**({'|'.join(SECTIONS)})(?::\**|\**:)\s*(.*)", re.IGNORECASE)
 
 
 def fenced(lines: list[str]) -> list[bool]:

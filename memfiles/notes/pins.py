@@ -4,21 +4,20 @@ import re
 from collections.abc import Sequence
 
 from memfiles.errors import InvalidFileError
-from memfiles.notes import fields
+from memfiles.notes import parse
 from memfiles.notes.config import Pin
 from memfiles.notes.edit import ended_lines, require_others_kept
-from memfiles.notes.header import Key, yaml_keys
-from memfiles.notes.writing import write_scalar
-from memfiles.repo.regex import lazy
+from memfiles.notes.front_matter import Key, yaml_keys
+from memfiles.notes.yaml_writing import write_scalar
 from memfiles.repo.text import Saved
 
 _KEYS = ("name", "url", "commit", "guards")
-_NAME = lazy(r"[a-z][a-z0-9_-]{0,39}")
-_COMMIT = lazy(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # These two run a program, or use a file descriptor, where other transports reach a server.
-_NO_TRANSPORT = lazy(r"(?i)(?:ext|fd):[:/]")
+_NO_TRANSPORT = re.compile(r"(?i)(?:ext|fd):[:/]")
 # Git hands the user and the host to ssh, and the path to a shell there.
-_OPTION = lazy(r"(?:^|://|^[^/]*[@:\[]|://[^/]*[@\[])(?:-|%2d)", re.IGNORECASE)
+_OPTION = re.compile(r"(?:^|://|^[^/]*[@:\[]|://[^/]*[@\[])(?:-|%2d)", re.IGNORECASE)
 
 
 def usable_pins(value: object) -> tuple[tuple[Pin, ...], list[str]]:
@@ -105,8 +104,8 @@ def _entry(pin: Pin) -> list[str]:
 
 
 def _pin(item: dict[str, object]) -> Pin:
-    name, url, commit = (fields.text(item.get(key) or "") for key in ("name", "url", "commit"))
+    name, url, commit = (parse.text(item.get(key) or "") for key in ("name", "url", "commit"))
     check_name(name)
     if not _COMMIT.fullmatch(commit.lower()):
         raise ValueError(f"{name} needs a `commit`; give the whole hash, as `memfiles pack add` does")
-    return Pin(name, check_url(url), commit.lower(), fields.flag(item.get("guards") or "no"))
+    return Pin(name, check_url(url), commit.lower(), parse.flag(item.get("guards") or "no"))

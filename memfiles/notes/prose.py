@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from memfiles.notes.markdown import fenced, heading
-from memfiles.repo.regex import lazy
 
-_MARKS = lazy(r"""`[^`]*`|"[^"]{0,200}[^".!?]"|[()]|[.!?]["'”’*_)]*(?= )|[。！？][」』”）]*""")
-_ABBREVIATION = lazy(r"(?:\b(?:e\.g|i\.e|etc|vs|cf|incl|approx|resp|esp|mr|mrs|dr|т\.\w|np|tzn)|^\d+|\.| )$", re.I)
-_ITEM = lazy(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
+_MARKS = re.compile(r"""`[^`]*`|"[^"]{0,200}[^".!?]"|[()]|[.!?]["'”’*_)]*(?= )|[。！？][」』”）]*""")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:e\.g|i\.e|etc|vs|cf|incl|approx|resp|esp|mr|mrs|dr|т\.\w|np|tzn)|^\d+|\.| )$", re.I
+)
+_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
 # A rule across the page, or a picture.
-_NOT_TEXT = lazy(r"\s*(?:[-*_=]\s*){3,}|\s*!\[[^\]]*\]\([^)]*\)\s*")
+_NOT_TEXT = re.compile(r"\s*(?:[-*_=]\s*){3,}|\s*!\[[^\]]*\]\([^)]*\)\s*")
 
 
 def one_line(text: str) -> str:

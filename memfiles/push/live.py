@@ -7,12 +7,12 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from memfiles.notes.note import KINDS
-from memfiles.push.budget import Block, Section, fill
+from memfiles.push.block import Block, Section, fill
 from memfiles.push.committed import STANDING_KINDS, oldest_first
 from memfiles.push.lines import Lines
 from memfiles.push.templates import Templates, with_fallback
-from memfiles.store.branch import Branch
 from memfiles.store.entry import Entry
+from memfiles.store.revisions import Branch
 from memfiles.store.selection import about, newest_first
 from memfiles.store.snapshot import Snapshot
 
@@ -25,7 +25,7 @@ _LEAST_TOKENS = 2
 Usable = Callable[[Entry], bool]
 
 
-class Occasion(NamedTuple):
+class PushContext(NamedTuple):
     """`matches` fit the goal, best first, and `paths` were asked about. The agent has been `told` some ids already.
 
     `judge` says, by key, which of some notes are "stale" or "gone" when held against the code. An agent that is
@@ -40,7 +40,7 @@ class Occasion(NamedTuple):
     hooked: bool = False
 
 
-def live_block(snapshot: Snapshot, occasion: Occasion, budget: int, warn: Callable[[str], None]) -> Block:
+def live_block(snapshot: Snapshot, occasion: PushContext, budget: int, warn: Callable[[str], None]) -> Block:
     told = {entry.key for name in occasion.told if (entry := snapshot.named(name))}
     fresh = [entry for entry in snapshot.active if entry.key not in told] if told else snapshot.active
     knowledge = [entry for entry in fresh if entry.kind != "session"]
@@ -73,7 +73,7 @@ def labeller(verdicts: Mapping[str, str], branch: Branch) -> Callable[[Entry], l
 
 def judged_block(
     snapshot: Snapshot,
-    occasion: Occasion,
+    occasion: PushContext,
     sections: Callable[[Usable], Sequence[Section]],
     frame: Callable[[Templates, dict[str, list[str]], int], str],
     *,
@@ -108,7 +108,7 @@ def judged_block(
 
 
 def _sections(
-    snapshot: Snapshot, active: list[Entry], knowledge: list[Entry], occasion: Occasion, most: int
+    snapshot: Snapshot, active: list[Entry], knowledge: list[Entry], occasion: PushContext, most: int
 ) -> list[Section]:
     placed: set[str] = set()
     local: dict[str, list[Entry]] = {kind: [] for kind in KINDS}

@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterator
 
 from memfiles.errors import InvalidFileError
-from memfiles.repo.regex import lazy
 
 BEGIN = "<!-- memfiles:begin -->"
 END = "<!-- memfiles:end -->"
 
-_LINE = lazy(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_FENCE = lazy(r" {0,3}(`{3,}(?!.*`)|~{3,})")
-_TITLE = lazy(r" {0,3}#[ \t]")
-_UNDERLINE = lazy(r" {0,3}=+\s*$")
-_PROSE = lazy(r"(?:\.(?:md|mdc|mdx|markdown)|(?:^|/)\.\w*rules)$", re.IGNORECASE)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
+_TITLE = re.compile(r" {0,3}#[ \t]")
+_UNDERLINE = re.compile(r" {0,3}=+\s*$")
+_PROSE = re.compile(r"(?:\.(?:md|mdc|mdx|markdown)|(?:^|/)\.\w*rules)$", re.IGNORECASE)
 
 
 def require_prose(file: str) -> None:

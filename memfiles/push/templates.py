@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from memfiles.errors import InvalidFileError
 from memfiles.repo.text import decode
-from memfiles.store.layout import TEMPLATES
+from memfiles.store.entry import TEMPLATES
 from memfiles.store.snapshot import Snapshot, remedy
 
 if TYPE_CHECKING:
-    from memfiles.push.sandbox import Sandbox
+    from memfiles.push.jinja import Sandbox
 
 T = TypeVar("T")
 
@@ -68,14 +68,14 @@ class Templates:
         return self._cache.result(f"text {self.version(name)} {given}", lambda: render(name, variables))
 
     def _render_override(self, name: str, variables: dict[str, Any]) -> str:
-        from memfiles.safety import gate
+        from memfiles.notes.gate import scan
 
         text = self._sandbox.render(f"{TEMPLATES}/{name}", self._source(name), variables)
-        for threat in gate.scan(text):
+        for threat in scan.scan(text):
             if threat.fingerprint not in self._allow:
                 problem = f"the template gives {threat.what}; {remedy(threat.fingerprint)}"
                 raise InvalidFileError(f"{TEMPLATES}/{name}", 1, problem)
-        return gate.defuse(text)
+        return scan.defuse(text)
 
     def _source(self, name: str) -> str:
         if name not in self._overrides:
@@ -86,7 +86,7 @@ class Templates:
 
     @cached_property
     def _sandbox(self) -> "Sandbox":
-        from memfiles.push.sandbox import Sandbox
+        from memfiles.push.jinja import Sandbox
 
         return Sandbox()
 

@@ -1,6 +1,7 @@
 """Where a clone keeps what is never committed."""
 
 import os
+import time
 import zlib
 
 from memfiles import __version__
@@ -12,7 +13,7 @@ PRIVATE_NOTES = "notes"
 WAITING = f"{STORE}/.local"
 
 # The packages whose results are cached.
-_CACHED_CODE = ("notes", "safety", "store", "recall", "push", "checks", "guards", "hosts/agents")
+_CACHED_CODE = ("notes", "notes/gate", "store", "search", "push", "checks", "enforce", "hosts/hook")
 
 
 def private_dir(repo: Repo) -> str:
@@ -123,3 +124,66 @@ def collect_waiting(repo: Repo, folder: str) -> None:
 
 def _plain(repo: Repo, file: str) -> bool:
     return os.path.realpath(repo.path(file)) == repo.path(file)
+
+
+# The time, for hooks, which can't afford to import datetime.
+
+
+def utc_now() -> str:
+    """In the form of `notes.dates.stamp`, so the two compare as text."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+# Why a hook said nothing. A hook may not disturb the agent, so it leaves the cause here for `doctor`.
+
+
+_FAILURES_KEPT = 50
+
+
+def record_failure(repo: Repo, cause: str) -> None:
+    """`cause` must be redacted already."""
+    line = f"{utc_now()} {' '.join(cause.split())[:500]}"
+    files.write(
+        _failures_path(repo),
+        "\n".join([*recent_failures(repo)[1 - _FAILURES_KEPT :], line, ""]).encode(errors="replace"),
+    )
+
+
+def recent_failures(repo: Repo) -> list[str]:
+    """Oldest first. Each line starts with its time."""
+    return (files.read(_failures_path(repo)) or b"").decode(errors="replace").splitlines()
+
+
+def _failures_path(repo: Repo) -> str:
+    return os.path.join(private_dir(repo), "hook-failures.log")
+
+
+# Work that no one should have to wait for.
+
+
+# Set for a process that no person started.
+NO_DOWNLOAD = "MEMFILES_NO_DOWNLOAD"
+
+
+def start_in_background(repo: Repo, module: str, *args: str) -> None:
+    """Run one of our modules in a process that outlives this one, and the agent that started it."""
+    import subprocess
+    import sys
+
+    quiet = subprocess.DEVNULL
+    child = subprocess.Popen(
+        # -P keeps the current folder, which the repo controls, off the module path.
+        [sys.executable, "-P", "-m", module, *args],
+        cwd=repo.root,
+        env=git.environment(repo) | {NO_DOWNLOAD: "1"},
+        stdin=quiet,
+        stdout=quiet,
+        stderr=quiet,
+        start_new_session=True,
+    )
+    child.returncode = 0  # It is not ours to wait for, and Python would warn of that.
+
+
+def refresh_caches_later(repo: Repo) -> None:
+    """Have the caches completed: parsed notes, the index, the vectors and the lines that hooks push."""
+    start_in_background(repo, "memfiles.hosts.hook.refresh")

@@ -47,7 +47,7 @@ def decode(data: bytes, file: str) -> str:
     return with_lf(Saved(data, file).text)
 
 
-def harmless(text: str) -> str:
+def escape_controls(text: str) -> str:
     """With whatever a terminal would act on spelled out, as JSON spells it."""
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
-from memfiles.notes.likeness import TWIN_OVERLAP, overlap, wording
+from memfiles.notes.compare import TWIN_OVERLAP, overlap, wording
 from memfiles.notes.note import Content
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot, random_ending

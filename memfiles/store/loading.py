@@ -1,12 +1,34 @@
 """From files to entries, parsing only the versions that the cache has never seen."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memfiles.store.cache import Cache
-from memfiles.store.entry import Entry, Parsed, blob_of, key_of
-from memfiles.store.layout import kind_of
-from memfiles.store.pace import Pace
+from memfiles.store.entry import Entry, Parsed, blob_of, key_of, kind_of
+
+# How long a caller will wait for notes that have never been read.
+
+
+# However slow the machine is, about this many notes are read.
+_LEAST_NOTES = 100
+
+
+class Deadline:
+    """Without `seconds`, for as long as it takes. `cut_short` says that notes were left unread."""
+
+    def __init__(self, seconds: float | None = None, progress: Callable[[int, int], None] | None = None) -> None:
+        self._deadline = None if seconds is None else time.monotonic() + seconds
+        self.progress = progress or (lambda done, total: None)
+        self.cut_short = False
+        self._asked = 0
+
+    def out_of_time(self, done: int = 1) -> bool:
+        """`done` is the number of notes that were read since the last call."""
+        self._asked += done
+        self.cut_short = self._deadline is not None and self._asked > _LEAST_NOTES and time.monotonic() > self._deadline
+        return self.cut_short
+
 
 # Each batch is kept, so that memory stays flat and an interrupted first run isn't wasted.
 _BATCH = 1000
@@ -21,7 +43,7 @@ class Source(NamedTuple):
 
 
 def load_notes(
-    cache: Cache, sources: Sequence[Source], read: Callable[[Source], bytes | str | None], pace: Pace
+    cache: Cache, sources: Sequence[Source], read: Callable[[Source], bytes | str | None], pace: Deadline
 ) -> dict[str, Entry]:
     """By file. `read` gives a note's bytes, the reason why they can't be had, or None if it has gone."""
     entries: dict[str, Entry] = {}
@@ -45,8 +67,8 @@ def load_notes(
     return entries
 
 
-def _parse(texts: dict[str, tuple[Source, bytes | str]], pace: Pace) -> list[Parsed]:
-    from memfiles.store.reading import read_note
+def _parse(texts: dict[str, tuple[Source, bytes | str]], pace: Deadline) -> list[Parsed]:
+    from memfiles.store.parsing import read_note
 
     def is_plain(key: str) -> bool:
         data = texts[key][1]

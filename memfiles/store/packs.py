@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from memfiles.notes.config import Pin
-from memfiles.repo import files, shelf, state
+from memfiles.repo import files, state
+from memfiles.repo.cache import load_marshal_file, save_marshal_file
 from memfiles.repo.location import STORE
 from memfiles.store.cache import Cache
 from memfiles.store.entry import Entry, as_entries, as_rows
-from memfiles.store.pace import Pace
+from memfiles.store.loading import Deadline
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
@@ -32,19 +33,19 @@ def keep(commit: str, notes: Mapping[str, bytes | str]) -> None:
     files.write(_path(commit), packed.getvalue())
 
 
-def load(cache: Cache, pin: Pin, pace: Pace) -> list[Entry] | None:
+def load(cache: Cache, pin: Pin, pace: Deadline) -> list[Entry] | None:
     """None if this machine hasn't fetched the commit."""
     if not is_here(pin):
         return None
     path = os.path.join(cache.folder, "packs", f"{pin.name}-{pin.commit}")
-    if (rows := shelf.load(path)) is not None:
+    if (rows := load_marshal_file(path)) is not None:
         entries = as_entries(rows)
     elif (parsed := _parse(cache, pin, pace)) is None:
         return None
     else:
         entries = parsed
         if not pace.cut_short:
-            shelf.save(path, as_rows(entries))
+            save_marshal_file(path, as_rows(entries))
     return entries if pin.guards else [entry._replace(guarded=False) if entry.guarded else entry for entry in entries]
 
 
@@ -55,7 +56,7 @@ def read(pin: Pin, place: str) -> bytes | str:
         return _member(archive, place)
 
 
-def _parse(cache: Cache, pin: Pin, pace: Pace) -> list[Entry] | None:
+def _parse(cache: Cache, pin: Pin, pace: Deadline) -> list[Entry] | None:
     import zipfile
     import zlib
 

@@ -1,6 +1,7 @@
 """All the notes at one moment, whatever they were read from."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -10,12 +11,11 @@ from typing import Any
 from memfiles.errors import MemfilesError, NotFoundError
 from memfiles.notes.config import CONFIG_FILE, Config, Pin
 from memfiles.notes.note import Note
-from memfiles.repo.feedback import Vote, favour
-from memfiles.repo.regex import lazy
 from memfiles.store.cache import Cache
 from memfiles.store.entry import Entry, Trouble
+from memfiles.store.feedback import Vote, feedback_factor
 
-_RANDOM_ENDING = lazy(r"-((?![a-z]{5}|\d{5})[a-z\d]{5})$")
+_RANDOM_ENDING = re.compile(r"-((?![a-z]{5}|\d{5})[a-z\d]{5})$")
 _MOST_CANDIDATES = 8
 
 
@@ -87,7 +87,7 @@ class Snapshot:
     def favour(self) -> dict[str, float]:
         """By key, what this clone's feedback multiplies a note's standing by."""
         voted = ((entry, cast) for name, cast in self.votes.items() if (entry := self.named(name)))
-        return {entry.key: favour(cast, entry.confidence) for entry, cast in voted}
+        return {entry.key: feedback_factor(cast, entry.confidence) for entry, cast in voted}
 
     @property
     def warnings(self) -> list[str]:
@@ -176,7 +176,7 @@ class Snapshot:
         try:
             content: dict[str, Any] = json.loads(stored)
         except ValueError:  # The cache was cleared or damaged since the entry was loaded.
-            from memfiles.store.reading import read_note
+            from memfiles.store.parsing import read_note
 
             parsed = read_note(entry.key, entry.file, entry.place, entry.origin, self.read(entry))
             if parsed.entry._replace(guarded=entry.guarded) != entry:
@@ -251,9 +251,9 @@ def random_ending(name: str) -> str | None:
 
 def explain(file: str, trouble: Trouble) -> str:
     """A line that names the file, the cause and the fix."""
-    from memfiles.safety import gate
+    from memfiles.notes.gate import scan
 
-    return f"{gate.defuse(file if file.isprintable() else ascii(file))}:{trouble.line}: {describe(trouble)}"
+    return f"{scan.defuse(file if file.isprintable() else ascii(file))}:{trouble.line}: {describe(trouble)}"
 
 
 def describe(trouble: Trouble) -> str:

@@ -9,11 +9,11 @@ from itertools import chain
 from memfiles.errors import InvalidFileError, MemfilesError, NotFoundError
 from memfiles.notes.config import CONFIG_FILE, Config, Pin, read_config
 from memfiles.notes.dates import stamp
-from memfiles.repo import feedback, files, state
+from memfiles.repo import files, state
 from memfiles.repo.location import STORE, Repo
-from memfiles.store import trees, worktree
+from memfiles.store import feedback, sources
 from memfiles.store.cache import Cache
-from memfiles.store.pace import Pace
+from memfiles.store.loading import Deadline
 from memfiles.store.snapshot import Snapshot
 
 Clock = Callable[[], datetime]
@@ -24,8 +24,8 @@ def local_time() -> datetime:
 
 
 class Store:
-    def __init__(self, repo: Repo, clock: Clock = local_time, pace: Pace | None = None) -> None:
-        self.pace = pace or Pace()
+    def __init__(self, repo: Repo, clock: Clock = local_time, pace: Deadline | None = None) -> None:
+        self.pace = pace or Deadline()
         self.repo = repo
         self.clock = clock
 
@@ -45,12 +45,12 @@ class Store:
 
     def config(self) -> Config:
         """The work tree's config."""
-        return self._config(worktree.setting(self.repo, CONFIG_FILE))
+        return self._config(sources.disk_setting(self.repo, CONFIG_FILE))
 
     def personal_config(self) -> Config:
         """Only its packs count. A slip in it must not stop every repo."""
         try:
-            return self._config(files.read(file := state.personal_config(), worktree.SETTING_BYTES), file)
+            return self._config(files.read(file := state.personal_config(), sources.SETTING_BYTES), file)
         except (MemfilesError, OSError) as error:
             return Config(warnings=(f"your own packs are left out: {error}",))
 
@@ -70,11 +70,11 @@ class Store:
         if with_packs:
             config = config._replace(warnings=config.warnings + self.personal_config().warnings)
         snapshot = Snapshot(
-            worktree.load(self.repo, self.cache, self.pace),
+            sources.load_worktree(self.repo, self.cache, self.pace),
             config=config,
-            templates=worktree.templates(self.repo),
+            templates=sources.disk_templates(self.repo),
             cache=self.cache,
-            read=lambda entry: worktree.read(self.repo, entry.file),
+            read=lambda entry: sources.read_from_disk(self.repo, entry.file),
             now=valid_at or self.now(),
             valid_at=bool(valid_at),
             votes=feedback.votes(self.repo),
@@ -84,7 +84,7 @@ class Store:
     def amended(self, snapshot: Snapshot, written: list[str]) -> Snapshot:
         """A snapshot of the work tree after these files were written, without a second look at all the others."""
         kept = [entry for entry in snapshot.all if entry.file not in written]
-        return snapshot.with_entries([*kept, *worktree.load_files(self.repo, self.cache, written, self.pace).values()])
+        return snapshot.with_entries([*kept, *sources.load_files(self.repo, self.cache, written, self.pace).values()])
 
     def joined(self, local: Snapshot, pins: Sequence[Pin]) -> Snapshot:
         """A snapshot with the notes of these packs too, as far as this machine has them."""
@@ -108,25 +108,25 @@ class Store:
 
     def staged(self) -> Snapshot:
         """The notes that the next commit, or the one being made, will hold."""
-        return self.of_tree(trees.staged(self.repo))
+        return self.of_tree(sources.staged_tree(self.repo))
 
     def at(self, commit: str | None, *, now: str | None = None, valid_at: str | None = None) -> Snapshot:
         """The notes of a commit, or none. The past can't be mended, so a broken config counts as no config."""
-        tree = trees.committed(self.repo, commit) if commit else {}
+        tree = sources.committed_tree(self.repo, commit) if commit else {}
         try:
             return self.of_tree(tree, now=now, valid_at=valid_at)
         except InvalidFileError:
             tree.pop(CONFIG_FILE, None)
             return self.of_tree(tree, now=now, valid_at=valid_at)
 
-    def of_tree(self, tree: trees.Tree, *, now: str | None = None, valid_at: str | None = None) -> Snapshot:
-        config, templates = trees.settings(self.repo, tree)
+    def of_tree(self, tree: sources.Tree, *, now: str | None = None, valid_at: str | None = None) -> Snapshot:
+        config, templates = sources.tree_settings(self.repo, tree)
         return Snapshot(
             config=self._config(config),
-            found=trees.load(self.repo, self.cache, tree),
+            found=sources.load_tree(self.repo, self.cache, tree),
             templates=templates,
             cache=self.cache,
-            read=lambda entry: trees.read(self.repo, [tree[entry.file]])[0],
+            read=lambda entry: sources.read_from_git(self.repo, [tree[entry.file]])[0],
             now=valid_at or now or self.now(),
             valid_at=bool(valid_at),
         )

@@ -13,9 +13,9 @@ from memfiles.notes.note import Content
 from memfiles.repo import files, state
 from memfiles.repo.location import STORE
 from memfiles.repo.locks import Lock
-from memfiles.store import worktree
+from memfiles.store import sources
 from memfiles.store.entry import Entry
-from memfiles.store.reading import examine
+from memfiles.store.parsing import examine
 from memfiles.store.snapshot import Snapshot, random_ending, remedy
 from memfiles.store.store import Store
 
@@ -81,13 +81,13 @@ def require_local(entry: Entry) -> None:
 def written(store: Store, entry: Entry) -> Content:
     """A note as its file has it now, before the gate."""
     require_local(entry)
-    return examine(worktree.read(store.repo, entry.file), entry.file, entry.kind)[0]
+    return examine(sources.read_from_disk(store.repo, entry.file), entry.file, entry.kind)[0]
 
 
 def edited(store: Store, entry: Entry, changes: Mapping[str, object], config: Config) -> bytes:
     """A note's bytes with some keys changed."""
     require_local(entry)
-    data = worktree.read(store.repo, entry.file)
+    data = sources.read_from_disk(store.repo, entry.file)
     if isinstance(data, str):
         raise InvalidFileError(entry.file, 1, data)
     data = edit_note(data, entry.file, changes)
@@ -96,7 +96,7 @@ def edited(store: Store, entry: Entry, changes: Mapping[str, object], config: Co
 
 
 def replace(store: Store, entry: Entry, data: bytes) -> None:
-    if data != worktree.read(store.repo, entry.file):
+    if data != sources.read_from_disk(store.repo, entry.file):
         files.write(store.repo.path(entry.file), data)
 
 

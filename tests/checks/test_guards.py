@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from memfiles.guards import timed
+from memfiles.repo import timed
 
 OLD = "".join(f"print({number})\n" for number in range(5))
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.agent import Agent
 from tests.faults.harness import MEGABYTE, capped, events, said
-from tests.learning import hosts
+from tests.learn import hosts
 
 FOREVER = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
 

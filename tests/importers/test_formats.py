@@ -7,9 +7,8 @@ import pytest
 
 from memfiles.errors import InvalidFileError
 from memfiles.importers import formats
-from memfiles.importers.entry import Entry, Include, Problem, Source
-from memfiles.importers.identity import identify
-from memfiles.importers.linking import link
+from memfiles.importers.entry import Entry, Include, Problem, Source, identify
+from memfiles.importers.run import link
 from memfiles.notes.markdown import sections
 from memfiles.notes.note import Content
 

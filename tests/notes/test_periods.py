@@ -3,7 +3,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from memfiles.errors import UsageError
-from memfiles.notes.periods import read_period
+from memfiles.notes.dates import read_period
 
 TUESDAY = datetime(2026, 3, 31, 15, 0, tzinfo=timezone(timedelta(hours=2)))
 

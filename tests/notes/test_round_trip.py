@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from memfiles.notes.compose import compose
 from memfiles.notes.dates import stamp
 from memfiles.notes.edit import edit_note, edit_yaml
+from memfiles.notes.front_matter import read_value
 from memfiles.notes.markdown import trim
 from memfiles.notes.note import KINDS, LINK_TYPES, OUTCOMES, Content
 from memfiles.notes.parse import parse
-from memfiles.notes.values import read_value
-from memfiles.notes.writing import as_written
+from memfiles.notes.yaml_writing import as_written
 from memfiles.repo.text import decode
 
 AWKWARD = [

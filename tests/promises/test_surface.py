@@ -11,11 +11,11 @@ import pytest
 import yaml
 
 import memfiles
-from memfiles.authoring.options import AddOptions, NoteOptions
-from memfiles.cli.main import cli
-from memfiles.hosts.agents.entry import HOSTS
-from memfiles.mcp.tools import TOOLS
+from memfiles.hosts.hook.entry import HOSTS
 from memfiles.query import FilterOptions
+from memfiles.ui.cli.main import cli
+from memfiles.ui.mcp.tools import TOOLS
+from memfiles.write.options import AddOptions, NoteOptions
 from tests.project import Project
 
 ROOT = Path(__file__).parents[2]

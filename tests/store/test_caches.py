@@ -9,7 +9,7 @@ import time
 import pytest
 
 from memfiles.repo.location import Repo
-from memfiles.store.pace import Pace
+from memfiles.store.loading import Deadline
 from memfiles.store.store import Store
 from tests.project import Project
 
@@ -129,7 +129,7 @@ def test_a_reader_in_a_hurry_gets_the_most_urgent_notes_and_the_next_gets_more(p
     project.note("corrections/zz-mistake", "Refresh the token")
     sizes = []
     for _ in range(2):
-        store = Store(Repo.find(str(project.root)), pace=Pace(0))
+        store = Store(Repo.find(str(project.root)), pace=Deadline(0))
         names = {entry.name for entry in store.worktree().entries}
         assert store.pace.cut_short and {"zz-guarded", "zz-mistake"} <= names
         sizes.append(len(names))

@@ -1,1 +1,0 @@
-"""Adding, editing, retiring and forgetting notes."""

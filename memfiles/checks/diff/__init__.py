@@ -1,0 +1,1 @@
+"""`diff`: what a range of commits changes in memory, laid out for a reviewer."""

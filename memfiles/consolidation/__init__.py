@@ -1,1 +1,0 @@
-"""Memory that evolves, as one diff for a person to review."""

@@ -1,1 +1,0 @@
-"""Finding out what is wired, what is broken, and what fixes it."""

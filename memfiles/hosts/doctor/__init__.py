@@ -1,0 +1,1 @@
+"""`doctor`: testing that the wiring works."""

@@ -1,1 +1,0 @@
-"""What git calls: the pre-commit hook and the merge driver."""

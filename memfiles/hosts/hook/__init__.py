@@ -1,0 +1,1 @@
+"""The hook that an agent runs at each moment of a session."""

@@ -1,0 +1,1 @@
+"""Drafting notes from transcripts and git history."""

@@ -1,0 +1,1 @@
+"""`consolidate`: merging, condensing and retiring notes."""

@@ -1,1 +1,0 @@
-"""Drafts from real mistakes, and the links and labels of a new note."""

@@ -1,1 +1,0 @@
-"""The MCP server: the API as tools, and the notes as resources."""

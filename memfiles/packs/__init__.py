@@ -1,1 +1,0 @@
-"""Other repositories' memory: fetching it, and moving its pin."""

@@ -1,1 +1,0 @@
-"""The gate that every note passes on its way to a model."""

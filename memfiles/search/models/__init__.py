@@ -1,0 +1,1 @@
+"""The optional models: embeddings, and a language model."""

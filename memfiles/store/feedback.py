@@ -1,0 +1,85 @@
+"""What this clone has seen of how useful each note is.
+
+A vote carries the confidence that its note had, and weighs on the ranking only while the note still has it. So
+folding votes into `confidence` uses them up, and throwing that diff away brings them back.
+"""
+
+import json
+import os
+
+from memfiles.repo import files, state
+from memfiles.repo.location import Repo
+from memfiles.repo.state import utc_now
+
+_FOLDER = "feedback"
+_FILE = f"{_FOLDER}/votes.jsonl"
+# The share of the way to 1, or to 0, that one vote moves a note. Being misled costs more than being helped saves.
+_HELPED = 0.15
+_MISLED = 0.25
+_LEAST_FAVOUR, _MOST_FAVOUR = 0.3, 1.4
+
+
+class Vote:
+    """`by` is "guard" where the note's guard fired, and empty where someone said so."""
+
+    def __init__(self, name: str, helped: bool, confidence: float, time: str, by: str) -> None:
+        self.name, self.helped, self.confidence, self.time, self.by = name, helped, confidence, time, by
+
+
+def record(repo: Repo, name: str, helped: bool, confidence: float, *, by: str = "", time: str | None = None) -> None:
+    line = json.dumps([name, helped, confidence, time or utc_now(), by])
+    log = path(repo) if state.writable(state.private_dir(repo)) else state.waiting_log(repo, _FILE)
+    files.append(log, f"\n{line}")
+
+
+def path(repo: Repo) -> str:
+    return os.path.join(state.private_dir(repo), _FILE)
+
+
+def fired(repo: Repo, notes: dict[str, float]) -> None:
+    """A guard that stops a mistake counts for its note, once a day, however often the mistake is tried.
+
+    `notes` has the confidence of each, by id.
+    """
+    today, cast = utc_now()[:10], votes(repo)
+    for name, confidence in notes.items():
+        counted = any(vote.by == "guard" and vote.time.startswith(today) for vote in cast.get(name, ()))
+        if not counted and state.writable(state.private_dir(repo)):
+            try:
+                record(repo, name, True, confidence, by="guard")
+            except OSError:  # On a full disk the guard must still stop the mistake.
+                return
+
+
+def votes(repo: Repo) -> dict[str, list[Vote]]:
+    """By note id, oldest first."""
+    logs = [path(repo), *map(repo.path, state.waiting_files(repo, _FOLDER))]
+    found: dict[str, list[Vote]] = {}
+    for line in b"\n".join(files.read(log) or b"" for log in logs).splitlines():
+        try:
+            name, helped, confidence, time, by = json.loads(line)
+            found.setdefault(name, []).append(Vote(name, bool(helped), float(confidence), str(time), str(by)))
+        except (ValueError, TypeError):  # A crash left the line unfinished.
+            continue
+    return {name: sorted(cast, key=lambda vote: vote.time) for name, cast in found.items()}
+
+
+def pending(cast: list[Vote], confidence: float) -> list[Vote]:
+    """The votes that a note's confidence doesn't reflect yet."""
+    folded = max((at for at, vote in enumerate(cast) if vote.confidence != confidence), default=-1)
+    return cast[folded + 1 :]
+
+
+def feedback_factor(cast: list[Vote], confidence: float) -> float:
+    """What the pending votes multiply a note's standing by. It is bounded, so that words still decide."""
+    factor = 1.0
+    for vote in pending(cast, confidence):
+        factor = min(max(factor * (1 + _HELPED if vote.helped else 1 - _MISLED), _LEAST_FAVOUR), _MOST_FAVOUR)
+    return factor
+
+
+def folded(cast: list[Vote], confidence: float) -> float:
+    """The confidence that the pending votes call for."""
+    for vote in pending(cast, confidence):
+        confidence += _HELPED * (1 - confidence) if vote.helped else -_MISLED * confidence
+    return round(confidence, 2)

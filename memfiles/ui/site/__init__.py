@@ -1,0 +1,1 @@
+"""`browse`: the memory as one page."""

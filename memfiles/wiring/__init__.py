@@ -1,1 +1,0 @@
-"""Connecting a store to the repo's instruction files, and to git."""

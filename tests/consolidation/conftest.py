@@ -1,1 +1,0 @@
-from tests.models.server import server  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.search.models.server import server  # noqa: F401

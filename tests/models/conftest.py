@@ -1,3 +1,0 @@
-from tests.models.server import other_server, server
-
-__all__ = ["other_server", "server"]
