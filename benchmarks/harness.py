@@ -106,7 +106,7 @@ def peak(command: Sequence[str], repo: Path, stdin: bytes = b"") -> tuple[float,
 def settle(repo: Path) -> None:
     """Wait for the process that a hook leaves to complete the caches."""
     time.sleep(1)
-    for lock in repo.glob(".git/memfiles/cache/*/outline-*.lock"):
+    for lock in repo.glob(".git/memfiles/cache/*/hook-index-*.lock"):
         with Lock(str(lock), wait=3600):
             pass
 

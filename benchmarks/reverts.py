@@ -22,7 +22,7 @@ def main() -> None:
     args = parser.parse_args()
     for clone in args.clones:
         repo = Repo.find(clone)
-        head = git.line(repo, "rev-parse", "HEAD") or "HEAD"
+        head = git.head(repo) or "HEAD"
         started = time.perf_counter()
         drafts = reverts(repo, head, time.time())
         seconds = time.perf_counter() - started

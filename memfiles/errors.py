@@ -36,3 +36,7 @@ class InvalidFileError(MemfilesError):
         self.file = file
         self.line = line
         self.problem = problem
+
+
+class MergeConflictError(InvalidFileError):
+    """A note that a merge has left for a person to settle."""

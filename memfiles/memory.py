@@ -50,7 +50,7 @@ class Memory:
 
     def __init__(self, store: Store, warn: Callable[[str], None], progress: Callable[[str, int, int], None]) -> None:
         self._store = store
-        store.pace.progress = partial(progress, "Reading")
+        store.deadline.progress = partial(progress, "Reading")
         self._warn = warn
         self._progress = progress
 
@@ -143,8 +143,9 @@ class Memory:
         return forget(self._store, id, self._warn)
 
     def show(self, id: str, **times: Unpack[TimeOptions]) -> Shown:
+        from memfiles.repo import git
         from memfiles.results import Shown
-        from memfiles.store import history, revisions
+        from memfiles.store import history
 
         snapshot, moment = read_snapshot(self._store, times)
         try:
@@ -157,7 +158,7 @@ class Memory:
                 return replace(Shown(**vars(waiting.note(waiting.find(id))), added=None), status="draft")
             except NotFoundError:
                 raise error from None
-        tip = moment.commit if moment else revisions.head(self._store.repo)
+        tip = moment.commit if moment else git.head(self._store.repo)
         first = history.addition(self._store, note.file, tip) if note.origin == "repo" else None
         added = {"commit": first.commit, "author": first.author, "time": first.time} if first else None
         return Shown(**vars(note), added=added)
@@ -206,10 +207,10 @@ class Memory:
             from memfiles.push.committed import write_block
 
             return write_block(self._store.repo, self._snapshot(times))[0]
-        from memfiles.store.revisions import ask_branch
+        from memfiles.store.revisions import start_reading_branch
 
         # Today's branch and today's code say nothing about the past.
-        asked = None if any(times.values()) else ask_branch(self._store)
+        asked = None if any(times.values()) else start_reading_branch(self._store)
         try:
             from memfiles.push.live import PushContext, live_block
 
@@ -220,9 +221,9 @@ class Memory:
                 matches = fitting(snapshot, goal, self._context(snapshot))
         finally:
             branch = asked() if asked else None
-        occasion = push_context(self._store, snapshot, branch) if branch else PushContext()
-        occasion = occasion._replace(matches=matches, paths=repo_paths(self._store, paths))
-        return live_block(snapshot, occasion, budget or snapshot.config.budget, self._warn)
+        context = push_context(self._store, snapshot, branch) if branch else PushContext()
+        context = context._replace(matches=matches, paths=repo_paths(self._store, paths))
+        return live_block(snapshot, context, budget or snapshot.config.budget, self._warn)
 
     def diff(self, range: str | None = None) -> Diff:
         """What changed in memory, by meaning. `range` is as for `git diff`."""
@@ -339,22 +340,12 @@ class Memory:
         self, file: str, new: bool = False, snapshot: Snapshot | None = None, options: NoteOptions | None = None
     ) -> Written:
         from memfiles.hosts.install.init import has_hook
-        from memfiles.push.committed import delivery
         from memfiles.results import Written
+        from memfiles.write.delivery import delivery
 
         snapshot = snapshot or self._store.worktree()
         # A private note that was waiting may have moved since, but it keeps its name.
         name = file.rpartition("/")[2]
         entry = next((entry for entry in snapshot.all if entry.file == file), None) or snapshot.find(name)
-        said = [delivery(snapshot, entry, has_hook=has_hook(self._store.repo))]
-        if options and options.get("supersedes"):
-            replaced = [snapshot.id(old) for old in snapshot.entries if old.superseded_by == snapshot.id(entry)]
-            said.append(f"It replaces {', '.join([*replaced, *snapshot.note(entry).supersedes])}.")
-        if options and options.get("guard_command"):
-            said.append("Its guard refuses a command that starts with a match, so the pattern must name the program.")
-        if options and options.get("guard_code"):
-            from memfiles.enforce.from_notes import guards_of
-            from memfiles.write.add import reach
-
-            said += [reach(self._store.repo, guard) for guard in guards_of(snapshot) if guard.file == entry.file]
-        return Written(**vars(snapshot.note(entry)), new=new, delivery=" ".join(said))
+        said = delivery(self._store.repo, snapshot, entry, options or {}, has_hook=has_hook(self._store.repo))
+        return Written(**vars(snapshot.note(entry)), new=new, delivery=said)

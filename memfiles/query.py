@@ -75,13 +75,14 @@ def repo_paths(store: Store, paths: Sequence[str]) -> list[str]:
 
 def push_context(store: Store, snapshot: Snapshot, branch: "Branch | None" = None) -> "PushContext":
     """What a live push takes from the branch and the code as they are."""
-    from memfiles.checks.staleness import judge
+    from memfiles.checks.staleness import quick_verdicts
     from memfiles.push.live import PushContext
-    from memfiles.store.revisions import read_branch
+    from memfiles.store.revisions import start_reading_branch
 
-    branch = branch or read_branch(store, code=False)
-    # Where there was no time to read all the notes, there is none to hold them against the code.
-    return PushContext(branch=branch, judge=(lambda _: {}) if store.pace.cut_short else partial(judge, store, snapshot))
+    branch = branch or start_reading_branch(store, code=False)()
+    if store.deadline.expired:  # With no time to read all the notes, there is none to hold them against the code.
+        return PushContext(branch=branch)
+    return PushContext(branch=branch, staleness=partial(quick_verdicts, store, snapshot))
 
 
 def search_context(

@@ -103,4 +103,4 @@ def test_gits_cause_is_told_from_its_warnings_in_any_language(project, monkeypat
     if "Warnung" not in project.spawn("git", "rev-list", "main").stderr:
         pytest.skip("this git has no German")
     with pytest.raises(git.GitError, match="nowhere"):
-        git.run(Repo.find(str(project.root)), "rev-list", "main", "nowhere", "--")
+        git.parents_between(Repo.find(str(project.root)), "nowhere", "main")

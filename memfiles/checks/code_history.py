@@ -9,13 +9,12 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from memfiles.repo import files, patterns
-from memfiles.repo.git import MAX_BYTES, RAW, RENAMES, Change, Plumbing
-from memfiles.repo.location import STORE
+from memfiles.repo import files, git, patterns
+from memfiles.repo.cache import Cache
+from memfiles.repo.git import FileChange
+from memfiles.repo.location import STORE, Repo
 from memfiles.repo.patterns import Listing, anchor
-from memfiles.store.cache import Cache
 from memfiles.store.entry import blob_of, is_note_file, name_of
-from memfiles.store.revisions import shallow_boundary
 from memfiles.store.snapshot import random_ending
 
 # The files as they are now: in the work tree, in the index, or at HEAD.
@@ -28,8 +27,8 @@ _MOST_UNTRACKED = 2000
 
 
 class Code:
-    def __init__(self, git: Plumbing, head: str, place: Place) -> None:
-        self.git = git
+    def __init__(self, repo: Repo, head: str, place: Place) -> None:
+        self.repo = repo
         self.head = head
         self.place = place
 
@@ -37,12 +36,12 @@ class Code:
     def blobs(self) -> dict[str, str]:
         """Each file's blob, which is empty where only the disk has its content."""
         if self.place == "head":
-            rows = (row.partition("\t") for row in self.git.fields("ls-tree", "-r", "-z", self.head))
-            return {file: about.split()[2] for about, _, file in rows}
+            return {listed.file: listed.blob for listed in git.list_commit(self.repo, self.head)}
         deleted = {change.old for change in self._unstaged if not change.new}
         changed = dict.fromkeys([*(change.new for change in self._unstaged if change.new), *self._untracked], "")
-        rows = (row.partition("\t") for row in self.git.fields("ls-files", "-z", "--stage"))
-        return {file: about.split()[1] for about, _, file in rows if file not in deleted} | changed
+        return {
+            listed.file: listed.blob for listed in git.list_index(self.repo) if listed.file not in deleted
+        } | changed
 
     @cached_property
     def listing(self) -> Listing:
@@ -55,34 +54,37 @@ class Code:
         parts = pattern.split("/")
         if any("/".join(parts[:count]) in self.blobs for count in range(1, len(parts))):
             return True
-        return self.place == "worktree" and patterns.is_literal(pattern) and os.path.isfile(self.git.repo.path(pattern))
+        return self.place == "worktree" and patterns.is_literal(pattern) and os.path.isfile(self.repo.path(pattern))
 
     @cached_property
-    def pending(self) -> list[list[Change]]:
+    def pending(self) -> list[list[FileChange]]:
         """The steps from HEAD to here: what is staged, and then what isn't."""
         if self.place == "head":
             return []
-        staged = self.git.changes("diff-index", "--cached", *RAW, *RENAMES, self.head, "--")[""]
+        staged = git.staged_changes(self.repo, self.head, renames=True)
         return [staged, self._with_moves(self._unstaged)]
 
     def contents(self, wanted: Iterable[str]) -> Iterator[bytes]:
         blobs = {file: self.blobs[file] for file in wanted}
         yield from (self._read(file) for file, blob in blobs.items() if not blob)
-        yield from (data for _, data in self.git.blobs([blob for blob in dict.fromkeys(blobs.values()) if blob]))
+        yield from (
+            data
+            for _, data in git.read_small_blobs(self.repo, [blob for blob in dict.fromkeys(blobs.values()) if blob])
+        )
 
     @cached_property
-    def _unstaged(self) -> list[Change]:
+    def _unstaged(self) -> list[FileChange]:
         if self.place != "worktree":
             return []
-        return self.git.changes("diff-files", *RAW, "--ignore-submodules")[""]
+        return git.unstaged_changes(self.repo)
 
     @cached_property
     def _untracked(self) -> list[str]:
         if self.place != "worktree":
             return []
-        return [file.rstrip("/") for file in self.git.fields("ls-files", "-z", "--others", "--exclude-standard")]
+        return [file.rstrip("/") for file in git.untracked_files(self.repo)]
 
-    def _with_moves(self, changes: list[Change]) -> list[Change]:
+    def _with_moves(self, changes: list[FileChange]) -> list[FileChange]:
         """Git sees a plain `mv` as a deletion. The new file is known by its content, or by its name and most lines."""
         new = [*self._untracked, *(change.new for change in changes if not change.old)]
         deleted = [change for change in changes if not change.new]
@@ -92,7 +94,7 @@ class Code:
         for file in new:
             same.setdefault(blob_of(self._read(file)), []).append(file)
         named, moved = Listing(new), {}
-        before = dict(self.git.blobs([change.old_blob for change in deleted]))
+        before = dict(git.read_small_blobs(self.repo, [change.old_blob for change in deleted]))
         for change in deleted:
             old, namesakes = before.get(change.old_blob, b""), named.ending(change.old.rpartition("/")[2])
             found = same.get(change.old_blob, []) if old else []
@@ -103,10 +105,14 @@ class Code:
         return [moved.get(change, change) for change in changes]
 
     def _read(self, file: str) -> bytes:
-        self.git.time_left()
-        path = self.git.repo.path(file)
+        self.repo.time_left()
+        path = self.repo.path(file)
         try:
-            return (files.read(path, MAX_BYTES) or b"") if os.path.isfile(path) and not os.path.islink(path) else b""
+            return (
+                (files.read(path, git.MAX_BLOB_BYTES) or b"")
+                if os.path.isfile(path) and not os.path.islink(path)
+                else b""
+            )
         except OSError:
             return b""
 
@@ -118,15 +124,13 @@ def _alike(old: bytes, new: bytes) -> bool:
 
 # Few enough that a run which is cut short leaves something cached for the next.
 _COMMITS_AT_ONCE = 100
-_OLDEST_FIRST = ("--topo-order", "--reverse")
-EMPTY_BLOBS = ("e69de29bb2d1", "473a0f4c3be8")
 
 
 class Step(NamedTuple):
     """A commit or, without a name, changes that aren't committed."""
 
     commit: str
-    changes: list[Change]
+    changes: list[FileChange]
 
 
 class Version(NamedTuple):
@@ -137,7 +141,7 @@ class Version(NamedTuple):
 class Past:
     def __init__(self, code: Code, cache: Cache) -> None:
         self.code = code
-        self._git = code.git
+        self.repo = code.repo
         self.cache = cache
 
     @cached_property
@@ -185,8 +189,8 @@ class Past:
     @cached_property
     def _line(self) -> tuple[list[str], list[int]]:
         """Newest first, with negated times that ascend even where a committer's clock was wrong."""
-        rows = [row.split() for row in self._since_the_store("--first-parent", "--timestamp")]
-        return [commit for _, commit in rows], list(accumulate((-int(seconds) for seconds, _ in rows), max))
+        times = git.times_between(self.repo, self._store_start, self.code.head) if self._store_start else {}
+        return list(times), list(accumulate((-seconds for seconds in times.values()), max))
 
     @cached_property
     def _departures(self) -> dict[str, list[tuple[int, str, str]]]:
@@ -198,8 +202,8 @@ class Past:
         return found
 
     @cached_property
-    def _arrivals(self) -> dict[str, list[tuple[int, str, Change]]]:
-        found: dict[str, list[tuple[int, str, Change]]] = {}
+    def _arrivals(self) -> dict[str, list[tuple[int, str, FileChange]]]:
+        found: dict[str, list[tuple[int, str, FileChange]]] = {}
         for when, (commit, changes) in enumerate(self.steps):
             for change in changes:
                 if change.new.startswith(f"{STORE}/"):
@@ -207,40 +211,38 @@ class Past:
         return found
 
     def _commits(self) -> list[Step]:
-        # With its parents, since a commit at the edge of a shallow clone gets some when the clone is deepened.
-        keys = {row.split()[0]: f"changes {row}" for row in self._since_the_store(*_OLDEST_FIRST, "--parents")}
-        known = self.cache.results(keys.values())
-        missing = [commit for commit, key in keys.items() if key not in known]
-        for start in range(0, len(missing), _COMMITS_AT_ONCE):
-            batch = missing[start : start + _COMMITS_AT_ONCE]
-            found = self._git.changes(
-                "diff-tree", "--stdin", "--root", "-c", *RAW, *RENAMES, stdin="\n".join(batch) + "\n"
-            )
-            fresh = {
-                keys[commit]: [change for change in found.get(commit, ()) if change.old or is_note_file(change.new)]
-                for commit in batch
+        if not self._store_start:
+            return []
+
+        def read(commits: list[str]) -> dict[str, list[FileChange]]:
+            found = git.changes_in(self.repo, commits)
+            return {
+                commit: [change for change in found.get(commit, ()) if change.old or is_note_file(change.new)]
+                for commit in commits
             }
-            self.cache.keep(fresh)
-            known |= fresh
-        return [Step(commit, [Change(*change) for change in known[key]]) for commit, key in keys.items()]
 
-    def _since_the_store(self, *options: str) -> list[str]:
+        # With its parents, since a commit at the edge of a shallow clone gets some when the clone is deepened.
+        parents = git.parents_between(self.repo, self._store_start, self.code.head)
+        keys = {commit: f"{commit} {parents[commit]}" for commit in parents}
+        found = self.cache.memo("file_changes", keys, read, batch=_COMMITS_AT_ONCE)
+        return [Step(commit, list(map(FileChange._make, changes))) for commit, changes in found.items()]
+
+    @cached_property
+    def _store_start(self) -> str | None:
+        """The commit that began the store."""
         head = self.code.head
-        first = self.cache.result(
-            f"first {head} {sorted(shallow_boundary(self._git.repo))}",
-            lambda: self._git.lines("rev-list", *_OLDEST_FIRST, head, "--", STORE)[:1],
-        )
-        return self._git.lines("rev-list", *options, head, "--not", f"{first[0]}^@", "--") if first else []
+        key = f"{head} {sorted(git.shallow_boundary(self.repo))}"
+        return self.cache.memo_one("store_start", key, lambda: git.first_commit_touching(self.repo, head, STORE))
 
 
-def _credible(change: Change) -> Iterator[Change]:
+def _credible(change: FileChange) -> Iterator[FileChange]:
     """Git pairs any two empty files, and any two short notes whose front matter is alike."""
     old, new = change.old.rpartition("/")[2], change.new.rpartition("/")[2]
     unrelated = False
     if old and new and old != new:
         endings = {random_ending(name_of(old)), random_ending(name_of(new))}
         two_notes = is_note_file(change.old) and len(endings - {None}) == 2 and change.old_blob != change.new_blob
-        unrelated = two_notes or change.old_blob.startswith(EMPTY_BLOBS)
+        unrelated = two_notes or change.old_blob.startswith(git.EMPTY_BLOBS)
     if unrelated:
         yield change._replace(new="", new_blob="")
         yield change._replace(old="", old_blob="")

@@ -9,11 +9,9 @@ from memfiles.checks.mentions import Mention, mentions
 from memfiles.errors import InvalidFileError
 from memfiles.notes.note import Note
 from memfiles.repo import files, git
-from memfiles.repo.git import Plumbing
 from memfiles.repo.location import Repo
 from memfiles.repo.text import decode
 from memfiles.store.entry import Entry
-from memfiles.store.revisions import head
 from memfiles.store.snapshot import Snapshot
 
 
@@ -34,7 +32,7 @@ class CheckContext:
         """A file of the repo, from the same place as the notes. Links are followed, inside the repo."""
         path = files.confined(self.repo, file)
         if self.staged:
-            return git.blobs(self.repo, [f":0:{self.repo.relative(path)}"])[0]
+            return git.read_staged(self.repo, [self.repo.relative(path)])[0]
         return files.read(path)
 
     @cached_property
@@ -44,13 +42,13 @@ class CheckContext:
     @cached_property
     def past(self) -> Past | None:
         """None before the first commit."""
-        commit = head(self.repo)
+        commit = git.head(self.repo)
         place: Place = "index" if self.staged else "worktree"
-        return Past(Code(Plumbing(self.repo), commit, place), self.snapshot.cache) if commit else None
+        return Past(Code(self.repo, commit, place), self.snapshot.cache) if commit else None
 
     def texts(self, entries: Sequence[Entry]) -> dict[Entry, str]:
         """Each note's whole file. One that has changed for the worse since it was parsed is empty."""
-        staged = git.blobs(self.repo, [f":0:{entry.file}" for entry in entries]) if self.staged else None
+        staged = git.read_staged(self.repo, [entry.file for entry in entries]) if self.staged else None
         found = dict.fromkeys(entries, "")
         for entry, data in zip(entries, staged or map(self.snapshot.read, entries), strict=True):
             try:
@@ -60,10 +58,10 @@ class CheckContext:
         return found
 
     def mentions(self, entries: Sequence[Entry]) -> dict[Entry, list[Mention]]:
-        keys = {entry: f"mentions {entry.key}" for entry in entries}
-        known = self.snapshot.cache.results(keys.values())
-        if texts := self.texts([entry for entry in entries if keys[entry] not in known]):
-            fresh = {keys[entry]: mentions(text) for entry, text in texts.items()}
-            self.snapshot.cache.keep(fresh)
-            known |= fresh
-        return {entry: [Mention(*item) for item in known[key]] for entry, key in keys.items()}
+        """Return the paths and symbols in each note's text."""
+
+        def read(missing: list[Entry]) -> dict[Entry, list[Mention]]:
+            return {entry: mentions(text) for entry, text in self.texts(missing).items()}
+
+        found = self.snapshot.cache.memo("mentions", {entry: entry.key for entry in entries}, read)
+        return {entry: list(map(Mention._make, items)) for entry, items in found.items()}

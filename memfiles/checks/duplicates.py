@@ -8,9 +8,9 @@ from itertools import islice
 from memfiles.checks import repair
 from memfiles.checks.context import CheckContext
 from memfiles.checks.finding import Finding, command
-from memfiles.notes.compare import TWIN_OVERLAP, clash, opposed, overlap, topics, wording
+from memfiles.notes.compare import TWIN_OVERLAP, clash, opposed, overlap, topics
 from memfiles.notes.note import Note
-from memfiles.store.cache import Cache
+from memfiles.repo.cache import Cache
 from memfiles.store.entry import Entry
 
 # Bounds for a store in which no word is rare: the notes remembered for each word, and those compared with each note.
@@ -36,8 +36,7 @@ def check_twins(subject: CheckContext) -> Iterator[Finding]:
 
 def _twins(subject: CheckContext, entries: list[Entry]) -> Iterator[tuple[Entry, Entry]]:
     """Two notes with that much in common must share one of the rarest words of each, so only those are indexed."""
-    stored = subject.snapshot.cache.wordings([entry.key for entry in entries])
-    words = [set(stored.get(entry.key, "").split()) or wording(subject.notes[entry]) for entry in entries]
+    words = list(subject.snapshot.wordings(entries).values())
     counts = Counter(word for held in words for word in held)
     rank = {word: place for place, word in enumerate(sorted(counts, key=lambda word: (counts[word], word)))}
     index: dict[str, list[int]] = {}
@@ -109,17 +108,14 @@ def check_conflicts(subject: CheckContext) -> Iterator[Finding]:
 def at_odds(notes: Sequence[Note], cache: Cache) -> Iterator[tuple[Note, Note]]:
     """The rules whose titles clash, the earlier of each pair first. One that `refines` the other is meant to differ."""
     rules = [note for note in notes if note.kind in _RULES]
-    keys = {note.title: f"topics {note.title}" for note in rules}
-    known = cache.results(keys.values())
-    fresh = {
-        key: ["|".join(sorted(topic)) for topic in topics(title)] for title, key in keys.items() if key not in known
-    }
-    if fresh:
-        cache.keep(fresh)
-    known |= fresh
+
+    def read_topics(titles: list[str]) -> dict[str, list[str]]:
+        return {title: ["|".join(sorted(topic)) for topic in topics(title)] for title in titles}
+
+    known = cache.memo("topics", {note.title: note.title for note in rules}, read_topics)
     by_topic: dict[str, list[Note]] = {}
     for note in rules:
-        lists = [by_topic.setdefault(topic, []) for topic in known[keys[note.title]]]
+        lists = [by_topic.setdefault(topic, []) for topic in known[note.title]]
         for other in {other.id: other for held in lists for other in held[-_MOST_CONFLICTS_COMPARED:]}.values():
             refined = other.id in note.links.get("refines", ()) or note.id in other.links.get("refines", ())
             if not refined and other.title != note.title and clash(other, note):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from memfiles.checks.code_history import Code, Past
 from memfiles.notes import markdown
-from memfiles.repo.git import RAW, Change
+from memfiles.repo import git
+from memfiles.repo.git import FileChange
 from memfiles.repo.location import STORE
 
 # These tell of a mistake or of an imported record's evidence, which needn't be in the code.
 _PAST_SECTIONS = ("tried", "wrong because", "record", "history", "alternatives", "considered options")
-_LABEL = re.compile(rf"(?:- )?\**({'|'.join(markdown.SECTIONS)})(?::\**|\**:)", re.IGNORECASE)
 _ITEM = re.compile(r"\s*(?:[-*+>|#]|\d+[.)]\s|$)")
 
 _SPAN = re.compile(r"`([^`\n]{1,200})`")
@@ -60,23 +60,17 @@ def mentions(text: str) -> list[Mention]:
     return found
 
 
-def front_matter_lines(lines: list[str]) -> int:
-    first = next((number for number, line in enumerate(lines) if line), 0)
-    fences = (number for number, line in enumerate(lines) if re.fullmatch(r"-{3,}[ \t]*", line))
-    return next(fences, -1) + 1 if next(fences, None) == first else 0
-
-
 def _paragraphs(lines: list[str]) -> Iterator[tuple[int, str, bool]]:
     """Each one's first line, its text, and whether it is code. A sentence may be wrapped over several lines."""
-    start = front_matter_lines(lines)
+    start = markdown.front_matter_end(lines)
     held: list[tuple[int, list[str], bool]] = []
     skipping, joins = False, False
     for number, (line, fenced) in enumerate(zip(lines[start:], markdown.fenced(lines[start:]), strict=True), start + 1):
-        heading, label = (None, None) if fenced else (markdown.heading(line), _LABEL.match(line))
+        heading, label = (None, None) if fenced else (markdown.heading(line), markdown.label(line))
         if heading and (heading[0] <= 2 or not skipping or markdown.section_name(heading[1]) in markdown.SECTIONS):
             skipping = markdown.section_name(heading[1]) in _PAST_SECTIONS
         elif label:
-            skipping = label[1].lower() in _PAST_SECTIONS
+            skipping = label[0] in _PAST_SECTIONS
         if not skipping and joins and not (fenced or label or _ITEM.match(line)):
             held[-1][1].append(line)
         elif not skipping:
@@ -165,34 +159,34 @@ def still_used(code: Code, paths: Collection[str]) -> set[str]:
     return set(paths) - set(left.values())
 
 
-def homes(past: Past, asked: Mapping[str, set[str]]) -> dict[str, dict[str, str]]:
-    """For each commit, the file that had each of some absent symbols, or the empty string."""
-    stored = past.cache.results([f"homes {commit}" for commit in asked])
-    known: dict[str, dict[str, str]] = {commit: stored.get(f"homes {commit}", {}) for commit in asked}
-    fresh = {commit: symbols for commit in asked if (symbols := asked[commit] - known[commit].keys())}
-    if not fresh:
-        return known
-    holders = _holders(past.code, _changes_since(past, fresh), set().union(*fresh.values()))
-    places = [(commit, file) for commit in fresh for symbol in fresh[commit] for file in holders.get(symbol, ())]
-    blobs = past.code.git.objects(places)
-    for commit, symbols in fresh.items():
-        for symbol in symbols:
+def homes(past: Past, asked: Mapping[str, set[str]]) -> dict[tuple[str, str], str]:
+    """Return, by commit and absent symbol, the file that had the symbol then, or the empty text."""
+
+    def search(missing: list[tuple[str, str]]) -> dict[tuple[str, str], str]:
+        changes = _changes_since(past, {commit for commit, _ in missing})
+        holders = _holders(past.code, changes, {symbol for _, symbol in missing})
+        places = [(commit, file) for commit, symbol in missing for file in holders.get(symbol, ())]
+        blobs = git.objects_at(past.repo, places)
+        found = {}
+        for commit, symbol in missing:
             had = (file for file, held in holders.get(symbol, {}).items() if blobs.get((commit, file)) in held)
-            known[commit][symbol] = next(had, "")
-    past.cache.keep({f"homes {commit}": known[commit] for commit in fresh})
-    return known
+            found[commit, symbol] = next(had, "")
+        return found
+
+    keys = {(commit, symbol): f"{commit} {symbol}" for commit, symbols in asked.items() for symbol in symbols}
+    # One pass over the history serves any number of them.
+    return past.cache.memo("symbol_files", keys, search, batch=len(keys) + 1)
 
 
-def _changes_since(past: Past, commits: Collection[str]) -> list[Change]:
+def _changes_since(past: Past, commits: Collection[str]) -> list[FileChange]:
     """Whatever file had a symbol that is absent now has changed since, so only the old sides need reading."""
     if len(commits) > _FEW_COMMITS:
         return [change for step in past.steps for change in step.changes]
-    pairs = "".join(f"{past.code.head} {commit}\n" for commit in commits)
-    steps = [*past.code.git.changes("diff-tree", "--stdin", *RAW, stdin=pairs).values(), *past.code.pending]
+    steps = [git.changes_since_each(past.repo, commits, past.code.head), *past.code.pending]
     return [change for changes in steps for change in changes]
 
 
-def _holders(code: Code, changes: Iterable[Change], symbols: set[str]) -> dict[str, dict[str, set[str]]]:
+def _holders(code: Code, changes: Iterable[FileChange], symbols: set[str]) -> dict[str, dict[str, set[str]]]:
     """For each symbol, the blobs that really have it, by file."""
     places: dict[str, list[str]] = {}
     for file, blob in dict.fromkeys(change[:2] for change in changes):
@@ -200,7 +194,7 @@ def _holders(code: Code, changes: Iterable[Change], symbols: set[str]) -> dict[s
             places.setdefault(blob, []).append(file)
     wanted = {symbol.encode() for symbol in symbols}
     found: dict[str, dict[str, set[str]]] = {}
-    for blob, data in code.git.blobs(list(places)):
+    for blob, data in git.read_small_blobs(code.repo, list(places)):
         for symbol in wanted.intersection(_words(data)):
             if _really_has(data, symbol):
                 files = found.setdefault(symbol.decode(), {})

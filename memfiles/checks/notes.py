@@ -8,11 +8,9 @@ from memfiles.store.snapshot import describe
 
 
 def check_notes(subject: CheckContext) -> Iterator[Finding]:
-    for warning in subject.snapshot.config.warnings:
-        file, line, problem = warning.split(":", 2)
-        yield Finding(
-            "invalid", "warning" if "has no effect" in problem else "error", file, int(line), None, problem[1:]
-        )
+    for problem in subject.snapshot.config.problems:
+        severity = "error" if problem.is_error else "warning"
+        yield Finding("invalid", severity, problem.file, problem.line, None, problem.message)
     for entry, troubles in subject.snapshot.troubles.items():
         for trouble in troubles:
             yield Finding(

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memfiles.checks.finding import Finding
-from memfiles.checks.mentions import front_matter_lines
 from memfiles.errors import InvalidFileError
 from memfiles.notes import markdown, parse
 from memfiles.notes.edit import edit_note
@@ -34,7 +33,7 @@ def place_in_key(text: str, key: str, value: str) -> list[Place]:
 
 def in_wikilinks(text: str, target: str) -> list[Place]:
     lines = text.split("\n")
-    start = front_matter_lines(lines)
+    start = markdown.front_matter_end(lines)
     link = re.compile(rf"``.{{1,500}}?``|`[^`]*`|\[\[({re.escape(target)})(?:\.md)? *[\]|#]")
     return [
         (number, found.start(1))
@@ -53,14 +52,14 @@ def line_of(text: str, key: str, value: str) -> int:
 
 def title_line(text: str) -> int:
     lines = text.split("\n")
-    start = front_matter_lines(lines)
+    start = markdown.front_matter_end(lines)
     return next((number for number, line in enumerate(lines[start:], start + 1) if line.strip()), 1)
 
 
 def _lines_of(text: str, key: str) -> Iterator[tuple[int, str]]:
     lines = text.split("\n")
     inside = False
-    for number, line in enumerate(lines[: max(front_matter_lines(lines) - 1, 0)], 1):
+    for number, line in enumerate(lines[: max(markdown.front_matter_end(lines) - 1, 0)], 1):
         if opens := _KEY.match(line):
             inside = re.sub(r"[- ]", "_", opens[1].strip().lower()) == key
         if inside:

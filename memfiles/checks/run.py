@@ -13,9 +13,10 @@ from memfiles.checks.repair import Repair, repaired
 from memfiles.checks.staleness import check_staleness, staleness_problems
 from memfiles.errors import InvalidFileError, MemfilesError, UsageError
 from memfiles.push.committed import write_block
+from memfiles.repo import git
 from memfiles.store import writer
 from memfiles.store.entry import Entry
-from memfiles.store.revisions import merge_base, shallow_boundary
+from memfiles.store.revisions import merge_base
 from memfiles.store.store import Store
 
 # `check --fix`. It changes the work tree, and never the index.
@@ -92,7 +93,7 @@ def run_fixes(store: Store, *, staged: bool = False, base: str | None = None) ->
 
 def lacks_history(store: Store, *, staged: bool = False) -> bool:
     """Whether a shallow clone may hide that a note's `paths` have moved or gone."""
-    if not shallow_boundary(store.repo):
+    if not git.shallow_boundary(store.repo):
         return False
     try:
         return any(entry.paths for entry in (store.staged() if staged else store.worktree(with_packs=False)).active)

@@ -6,17 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memfiles.checks import code_history, mentions
-from memfiles.checks.code_history import Past
+from memfiles.checks.code_history import Code, Past
 from memfiles.checks.context import CheckContext
 from memfiles.checks.finding import Finding, command, shown
 from memfiles.checks.mentions import Mention
 from memfiles.checks.repair import FIX, Problem, Repair, line_of
-from memfiles.repo import git, patterns
-from memfiles.repo.git import Plumbing
+from memfiles.repo import cache, git, patterns, state
 from memfiles.repo.location import Repo
 from memfiles.repo.patterns import anchor
+from memfiles.repo.text import decode_leniently
 from memfiles.store.entry import Entry
-from memfiles.store.revisions import shallow_boundary
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
@@ -72,7 +71,7 @@ def all_gone(found: Sequence[Drift]) -> set[Entry]:
 
 def _lost(past: Past, claim: Claim) -> list[str]:
     """The departed files that a path may mean. In text, that can be the end of a longer path."""
-    past.code.git.time_left()
+    past.repo.time_left()
     files = list(past.departed.covered(claim.name)) if past.departed.has(claim.name) else []
     if claim.mention and (not files or "/" not in claim.name):
         if past.code.listing.ending(claim.name):
@@ -84,14 +83,15 @@ def _lost(past: Past, claim: Claim) -> list[str]:
 def _commits(past: Past, claims: Sequence[Claim]) -> dict[Claim, list[str]]:
     """Where each claim was committed, newest first. Committing a note again doesn't make the rest of it true."""
     versions = {claim.entry: past.versions(claim.entry.file) for claim in claims}
-    texts = dict(past.code.git.blobs(list({version.blob for held in versions.values() for version in held})))
-    edge = shallow_boundary(past.code.git.repo)
+    blobs = list({version.blob for held in versions.values() for version in held})
+    texts = {blob: decode_leniently(data) for blob, data in git.read_small_blobs(past.repo, blobs)}
+    edge = git.shallow_boundary(past.repo)
     found = {}
     for claim in claims:
-        name, commits = claim.name.encode(errors="replace"), []
+        commits = []
         for version in versions[claim.entry]:
-            text = texts.get(version.blob, b"")
-            if name not in text and name not in text.replace(b"\0", b"").replace(b"\\", b"/"):
+            text = texts.get(version.blob, "")
+            if claim.name not in text and claim.name not in text.replace("\\", "/"):
                 break
             commits.append(version.commit)
         from_the_start = len(commits) == len(versions[claim.entry])
@@ -107,8 +107,10 @@ def _commits(past: Past, claims: Sequence[Claim]) -> dict[Claim, list[str]]:
 
 
 def _of_paths(past: Past, lost: Mapping[Claim, list[str]], commits: Mapping[Claim, list[str]]) -> Iterator[Drift]:
-    had = past.code.git.objects((commit, file) for claim in lost for commit in commits[claim] for file in lost[claim])
-    ignored = past.code.git.ignored({file for files in lost.values() for file in files})
+    had = git.objects_at(
+        past.repo, [(commit, file) for claim in lost for commit in commits[claim] for file in lost[claim]]
+    )
+    ignored = git.matching_ignore_rules(past.repo, {file for files in lost.values() for file in files})
     found = []
     for claim, files in lost.items():
         for commit in commits[claim]:
@@ -118,7 +120,9 @@ def _of_paths(past: Past, lost: Mapping[Claim, list[str]], commits: Mapping[Clai
                 found.append((claim, commit, then, {old: new for old in then if (new := past.follow(old))}))
                 break
     folders = {claim: code_history.new_folder(claim.name, went) for claim, _, _, went in found}
-    old_folders = past.code.git.objects((commit, folder) for claim, commit, _, _ in found if (folder := folders[claim]))
+    old_folders = git.objects_at(
+        past.repo, [(commit, folder) for claim, commit, _, _ in found if (folder := folders[claim])]
+    )
     used = mentions.still_used(past.code, {claim.name for claim, _, _, went in found if claim.mention and not went})
     for claim, commit, then, went in found:
         if not went:
@@ -142,8 +146,8 @@ def _of_symbols(past: Past, claims: Sequence[Claim], commits: Mapping[Claim, lis
             asked.setdefault(commit, set()).add(claim.name)
     homes = mentions.homes(past, asked)
     for claim in claims:
-        if had := [commit for commit in commits[claim] if homes[commit][claim.name]]:
-            yield Drift(claim, False, had[0], where=homes[had[0]][claim.name])
+        if had := [commit for commit in commits[claim] if homes[commit, claim.name]]:
+            yield Drift(claim, False, had[0], where=homes[had[0], claim.name])
 
 
 def check_staleness(subject: CheckContext) -> Iterator[Finding]:
@@ -207,9 +211,10 @@ def _stale(drift: Drift, note: str) -> str:
 _SECONDS = 0.7
 # After giving up, it is this long until the next try, which starts from what the last one cached.
 _REST_SECONDS = 600
+_RESTING = "staleness-timer"
 
 
-def judge(store: Store, snapshot: Snapshot, entries: Sequence[Entry]) -> dict[str, str]:
+def quick_verdicts(store: Store, snapshot: Snapshot, entries: Sequence[Entry]) -> dict[str, str]:
     """By key: "gone" where all of a note's `paths` are, or "stale". No verdict where there is no quick answer."""
     try:
         return _judge(store.repo, snapshot, _judged(entries))
@@ -217,12 +222,12 @@ def judge(store: Store, snapshot: Snapshot, entries: Sequence[Entry]) -> dict[st
         return {}
 
 
-def judge_all(store: Store, snapshot: Snapshot, entries: Sequence[Entry]) -> dict[str, str]:
+def all_verdicts(store: Store, snapshot: Snapshot, entries: Sequence[Entry]) -> dict[str, str]:
     """The same verdicts, for a caller that can wait."""
     repo, entries = store.repo, _judged(entries)
-    head = _head(repo) if entries else None
+    head = git.head(repo) if entries else None
     try:
-        verdicts = _verdicts(Plumbing(repo), snapshot, head, entries, _vanished(repo, entries)) if head else {}
+        verdicts = _verdicts(repo, snapshot, head, entries, _vanished(repo, entries)) if head else {}
     except git.GitError:
         return {}
     return {entry.key: verdict for entry, verdict in verdicts.items()}
@@ -233,56 +238,47 @@ def _judged(entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.kind != "session" and not entry.in_pack]
 
 
-def _head(repo: Repo) -> str | None:
-    return git.line(repo, "rev-parse", "--verify", "--quiet", "HEAD")
-
-
 def _vanished(repo: Repo, entries: list[Entry]) -> set[Entry]:
     return {entry for entry in entries if entry.paths and not any(_on_disk(repo, path) for path in entry.paths)}
 
 
 def _judge(repo: Repo, snapshot: Snapshot, entries: list[Entry]) -> dict[str, str]:
-    head = _head(repo) if entries else None
+    head = git.head(repo) if entries else None
     if not head:
         return {}
     vanished = _vanished(repo, entries)
     # Staging can turn a deletion into a rename.
-    staging = _index_time(repo) if vanished else 0
+    staging = cache.stamps_of([os.path.join(repo.git_dir, "index")] if vanished else [])
     keys = {
-        entry: f"decay {entry.key} {head} {staging if entry in vanished else _has_a_file(repo, entry)}"
-        for entry in entries
+        entry: f"{entry.key} {head} {staging if entry in vanished else _has_a_file(repo, entry)}" for entry in entries
     }
-    resting = f"decay rests {head}"
-    known = snapshot.cache.results([*keys.values(), resting])
-    fresh = [entry for entry in entries if keys[entry] not in known]
-    if fresh and known.get(resting, 0) < time.time():
+
+    def try_in_time(missing: list[Entry]) -> dict[Entry, str]:
+        if float(state.load_record(repo, _RESTING).get(head, 0)) >= time.time():
+            return {}
         try:
-            verdicts = _verdicts(Plumbing(repo, _SECONDS), snapshot, head, fresh, vanished)
+            verdicts = _verdicts(repo.with_time_limit(_SECONDS), snapshot, head, missing, vanished)
         except (TimeoutError, git.GitError):
-            snapshot.cache.keep({resting: time.time() + _REST_SECONDS})
-        else:
-            found = {keys[entry]: verdicts.get(entry, "") for entry in fresh}
-            snapshot.cache.keep(found)
-            known |= found
-    return {entry.key: verdict for entry, key in keys.items() if (verdict := known.get(key))}
+            state.save_record(repo, _RESTING, {head: str(time.time() + _REST_SECONDS)})
+            return {}
+        return {entry: verdicts.get(entry, "") for entry in missing}
+
+    found = snapshot.cache.memo("staleness", keys, try_in_time)
+    return {entry.key: verdict for entry, verdict in found.items() if verdict}
 
 
 def _verdicts(
-    plumbing: Plumbing, snapshot: Snapshot, head: str, entries: list[Entry], vanished: set[Entry]
+    repo: Repo, snapshot: Snapshot, head: str, entries: list[Entry], vanished: set[Entry]
 ) -> dict[Entry, str]:
     """Against HEAD, so that they hold until it moves. Only a note whose files have left the disk looks there."""
-    from memfiles.checks.code_history import Code, Past
-    from memfiles.checks.context import CheckContext
-
-    repo = plumbing.repo
     mentioned = CheckContext(repo, snapshot).mentions(entries)
     claims = [claim for entry in entries for claim in claims_of(entry, mentioned[entry])]
     on_disk = [claim for claim in claims if not claim.mention and claim.entry in vanished]
     at_head = [
         claim for claim in claims if claim.mention or not (claim.entry in vanished or _has_a_file(repo, claim.entry))
     ]
-    found = drifts(Past(Code(plumbing, head, "worktree"), snapshot.cache), on_disk)
-    found += drifts(Past(Code(plumbing, head, "head"), snapshot.cache), at_head)
+    found = drifts(Past(Code(repo, head, "worktree"), snapshot.cache), on_disk)
+    found += drifts(Past(Code(repo, head, "head"), snapshot.cache), at_head)
     stale = {drift.claim.entry: "stale" for drift in found if drift.claim.mention and not drift.moved}
     return stale | dict.fromkeys(all_gone(found), "gone")
 
@@ -295,8 +291,3 @@ def _on_disk(repo: Repo, pattern: str) -> bool:
 def _has_a_file(repo: Repo, entry: Entry) -> bool:
     """Whether one of its files is certainly there, whatever HEAD has."""
     return any(patterns.is_literal(path) and os.path.isfile(repo.path(path)) for path in entry.paths)
-
-
-def _index_time(repo: Repo) -> int:
-    index = os.path.join(repo.git_dir, "index")
-    return os.stat(index).st_mtime_ns if os.path.exists(index) else 0

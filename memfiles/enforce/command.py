@@ -4,34 +4,45 @@ from memfiles.enforce.guard import Guard
 from memfiles.repo import shell, timed
 
 _SPECIAL = frozenset("\\.^$*+?{}[]()|")
+_CHAINING = (r"\|", "[|]", "&&")
 
 
 def violations(guards: list[Guard], script: str) -> tuple[list[Guard], list[Guard]]:
-    """The guards that it breaks, and those that ran out of time and so stopped nothing."""
-    found, slow = [], []
+    """Return the guards that a script breaks, and those that ran out of time and so stopped nothing."""
     commands = shell.commands(script)
     simple = [" ".join(command.words) for command in commands]
+    whole_lines = [command.rest for command in commands]
+    matcher = timed.Matcher()
+    found = []
+    slow = []
     for guard in guards:
-        pattern = guard.command or ""
+        if not guard.command:
+            continue
         # Only a pattern that speaks of pipes or chains may look past the end of a simple command.
-        chained = any(operator in pattern for operator in (r"\|", "[|]", "&&"))
-        texts = [*simple, *(command.rest for command in commands if chained)]
-        start = _literal_start(pattern)
+        is_chained = any(operator in guard.command for operator in _CHAINING)
+        texts = simple + whole_lines if is_chained else simple
+        start = _literal_start(guard.command)
         try:
-            if pattern and timed.matching(pattern, [text for text in texts if text.startswith(start)], anchored=True):
+            if matcher.matching(guard.command, [text for text in texts if text.startswith(start)], anchored=True):
                 found.append(guard)
-        except TimeoutError:
+        except timed.TooSlowError:
             slow.append(guard)
     return found, slow
 
 
 def _literal_start(pattern: str) -> str:
-    """What every match begins with. It saves compiling each guard for each command."""
+    """Return what every match begins with. That saves compiling each guard for each command."""
     pattern = pattern.removeprefix("^").removeprefix(r"\b")
+    # With these, counting parentheses can't tell whether a `|` is inside a group.
+    hides_groups = "\\(" in pattern or "[" in pattern
     depth = 0
     for char in pattern:
-        depth += (char == "(") - (char == ")")
-        if char == "|" and (depth <= 0 or "\\(" in pattern or "[" in pattern):
+        if char == "(":
+            depth += 1
+        elif char == ")":
+            depth -= 1
+        elif char == "|" and (depth <= 0 or hides_groups):
             return ""
     end = next((at for at, char in enumerate(pattern) if char in _SPECIAL), len(pattern))
-    return pattern[: max(end - (pattern[end : end + 1] in ("*", "?", "{")), 0)]
+    last_is_optional = pattern[end : end + 1] in ("*", "?", "{")
+    return pattern[:end][:-1] if last_is_optional else pattern[:end]

@@ -31,10 +31,15 @@ class Guard:
         self.ends = ends
         self.confidence = confidence
 
+    def too_slow(self) -> str:
+        """Return the message for a pattern that ran out of time."""
+        return f"the guard of {self.id} ran out of time, so it stopped nothing; simplify its pattern"
+
     def in_force(self, now: str) -> bool:
         return (self.starts or "") <= now and not (self.ends and self.ends <= now)
 
     def covers(self, file: str) -> bool:
+        """Whether the note's `paths` cover a file. Having none covers all."""
         return not self.paths or any(patterns.covers(pattern, file) for pattern in self.paths)
 
     def excuses(self, line: str) -> bool:

@@ -25,7 +25,7 @@ _FOREIGN_FOLDERS = {"node_modules", "vendor", "third_party", "site-packages", ST
 
 def find(repo: Repo) -> list[str]:
     """The absolute paths of the tracked and unignored files that lie where some format keeps its own."""
-    listed = git.fields(repo, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    listed = git.unignored_files(repo)
     files = {file for file in listed if formats.is_found(file) and _FOREIGN_FOLDERS.isdisjoint(file.split("/"))}
     paths = [repo.path(file) for file in sorted(files, key=lambda file: (file.count("/"), file))]
     # A link into a deleted file, or a file deleted but not yet staged, holds nothing to import.
@@ -64,7 +64,7 @@ def load(repo: Repo, path: str, now: str, links: dict[str, str]) -> Source:
     if not outside and (_leaves(target) or ".git" in target.lower().split("/")):
         problem = "this is a link out of the work tree; to import its target, name the target itself"
         raise InvalidFileError(file, 1, problem)
-    if not outside and target != file and git.line(repo, "check-ignore", "--", target):
+    if not outside and target != file and git.is_ignored(repo, target):
         problem = "this is a link to a file that git ignores; to import its target, name the target itself"
         raise InvalidFileError(file, 1, problem)
     if file.split("/")[0] == STORE:
@@ -94,9 +94,8 @@ def _leaves(file: str) -> bool:
 
 def plain_links(repo: Repo) -> dict[str, str]:
     """The links that git has checked out as plain files, as it does without `core.symlinks`, and where each leads."""
-    rows = git.fields(repo, "ls-files", "-z", "--stage")
     found = {}
-    for path in (repo.path(row.partition("\t")[2]) for row in rows if row.startswith("120000 ")):
+    for path in (repo.path(listed.file) for listed in git.list_index(repo) if listed.mode == git.LINK_MODE):
         if os.path.isfile(path) and not os.path.islink(path):
             with open(path, "rb") as stream:
                 target = os.fsdecode(stream.read(4096)).strip()

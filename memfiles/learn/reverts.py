@@ -3,10 +3,10 @@
 import os
 import posixpath
 import re
-from typing import NamedTuple
 
 from memfiles.notes.prose import closed, sentences
-from memfiles.repo import git
+from memfiles.repo import git, history
+from memfiles.repo.history import Commit
 from memfiles.repo.location import STORE, Repo
 from memfiles.store.drafts import Draft, draft, shortened
 
@@ -116,49 +116,42 @@ _NAMELESS = re.compile(r"(?i)(?:auto )?merge (?:pull|branch|of|remote)|(?:commit
 _BOOKKEEPING = re.compile(rf"(?i)^{re.escape(STORE)}/|(?:^|/)(?:change(?:log|s)|news|release.notes)(?:\.\w+)?$")
 
 
-class _Commit(NamedTuple):
-    id: str
-    time: int
-    subject: str
-    body: str
-
-
 def reverts(repo: Repo, head: str, now: float, *, after: str | None = None) -> list[Draft]:
     """A draft for each revert up to `head` that still stands, newest first. History up to `after` is left out."""
-    since = max(_log(repo, "--no-walk", head)[0].time - _HISTORY, 0)
-    span = [f"--max-age={since}", "--date-order", "--ignore-missing", head]
-    span += [f"^{after}"] if after and re.fullmatch(r"[0-9a-f]+", after) else []
-    found = _log(repo, "-i", "--grep=revert", *span)
+    since = max(git.commit_time(repo, head) - _HISTORY, 0)
+    found = history.recent(repo, head, since=since, after=after, mentioning="revert")
     if not found:
         return []
     undone = {target for commit in found if (target := _target(commit))}
-    targets = _log(repo, "--no-walk", "--ignore-missing", "--stdin", names=sorted(undone)) if undone else []
+    targets = history.messages_of(repo, sorted(undone))
     # The newest commit about a change says whether it is in or out.
-    history = _log(repo, *span, bodies=False)
-    newest = {_peeled(commit.subject)[1]: commit.id for commit in reversed(history)}
-    subjects = {_NUMBER.sub("", commit.subject) for commit in history}
-    standing: list[tuple[_Commit, _Commit | None, str]] = []
+    commits = history.recent(repo, head, since=since, after=after)
+    newest = {_peeled(commit.subject)[1]: commit.name for commit in reversed(commits)}
+    subjects = {_NUMBER.sub("", commit.subject) for commit in commits}
+    standing: list[tuple[Commit, Commit | None, str]] = []
     for commit in found:
         out, change = _peeled(commit.subject)
         target = _target(commit)
-        original = next((old for old in targets if target and old.id.startswith(target)), None)
+        original = next((old for old in targets if target and old.name.startswith(target)), None)
         if original:
             was_out, change = _peeled(_title(original))
             out = not was_out
         elif not target and commit.subject.startswith("revert:"):
             # That may as well be the name of a component.
             out = out and change in subjects
-        back = newest.get(_peeled(commit.subject)[1]) != commit.id or commit.id.startswith(tuple(undone))
+        back = newest.get(_peeled(commit.subject)[1]) != commit.name or commit.name.startswith(tuple(undone))
         if out and not back and not SCAFFOLDING.search(change):
             standing.append((commit, original, change))
-    changed = _changed(repo, [commit.id for commit, _, _ in standing])
+    changed = {
+        found.name: found.changes for found in history.changes_of(repo, [commit.name for commit, _, _ in standing])
+    }
     recent = 0 if len(standing) <= _FEW else now - _REMEMBERED
-    drafts = (_draft(repo, *revert, changed.get(revert[0].id, {}), recent) for revert in standing)
+    drafts = (_draft(repo, *revert, changed.get(revert[0].name, []), recent) for revert in standing)
     return [draft for draft in drafts if draft]
 
 
 def _draft(
-    repo: Repo, commit: _Commit, original: _Commit | None, change: str, changed: dict[str, str], recent: float
+    repo: Repo, commit: Commit, original: Commit | None, change: str, changed: list[git.FileChange], recent: float
 ) -> Draft | None:
     """A revert from before `recent` has to explain itself."""
     why = reason(commit.body)
@@ -166,24 +159,26 @@ def _draft(
     # In "Revert to the old parser", what follows the verb is not the change.
     named = (original or re.search(r"[\"“]|^revert(?:\(.*\))?:", commit.subject)) and not _NAMELESS.match(change)
     explained = named and fault(why)
-    if paths is None or ROUTINE.search(commit.body) or not (explained or commit.time >= recent):
+    if paths is None or ROUTINE.search(commit.body) or not (explained or commit.commit_time >= recent):
         return None
     quoted = shortened(change.rstrip(".:") if named else _NUMBER.sub("", commit.subject), 140)
     title = f"“{quoted}” was tried and reverted" if named else f"A change was taken back: “{quoted}”"
     return draft(
         f"revert {change} {why}",
         title,
-        tried=f"The change in commit {original.id[:10]}." if original else f"The change that {commit.id[:10]} undid.",
+        tried=f"The change in commit {original.name[:10]}."
+        if original
+        else f"The change that {commit.name[:10]} undid.",
         why=why,
         fix="Don't redo it without solving that problem." if why else "Find out why before redoing it.",
-        evidence={f"Commit {commit.id[:10]}": f"{commit.subject}\n{TRAILER.sub('', commit.body)}"},
+        evidence={f"Commit {commit.name[:10]}": f"{commit.subject}\n{TRAILER.sub('', commit.body)}"},
         confidence=0.7 if explained else 0.5 if why else 0.3,
-        source=f"revert:{commit.id}",
+        source=f"revert:{commit.name}",
         paths=paths,
     )
 
 
-def _target(commit: _Commit) -> str | None:
+def _target(commit: Commit) -> str | None:
     """The commit that it undoes. A squashed branch may list reverts of its own work, which never landed."""
     if not _WRAPPER.match(commit.subject) and (
         re.search(r"(?m)^\* ", commit.body) or not re.search(r"(?m)^This reverts commit", commit.body)
@@ -193,7 +188,7 @@ def _target(commit: _Commit) -> str | None:
     return found[1].lower() if found else None
 
 
-def _title(commit: _Commit) -> str:
+def _title(commit: Commit) -> str:
     """A merge's subject names only the branch, and its body has the pull request's title."""
     merged = commit.subject.startswith(("Merge pull request", "Merge branch", "Auto merge")) and commit.body.strip()
     return sentences(merged.partition("\n\n")[0])[0] if merged else commit.subject
@@ -209,36 +204,13 @@ def _peeled(subject: str) -> tuple[bool, str]:
     return out, subject
 
 
-def _log(repo: Repo, *args: str, names: list[str] | None = None, bodies: bool = True) -> list[_Commit]:
-    form = f"--format=%H%n%ct%n%s%n{'%b' if bodies else ''}"
-    options = ("-z", "--no-show-signature", "--encoding=UTF-8", form)
-    output = git.run(repo, "log", *options, *args, "--", stdin="".join(f"{name}\n" for name in names or ()).encode())
-    rows = (row.split("\n", 3) for row in output.decode(errors="replace").split("\0") if row)
-    return [_Commit(name, int(time or 0), subject, body.replace("\r", "")) for name, time, subject, body in rows]
-
-
-def _changed(repo: Repo, commits: list[str]) -> dict[str, dict[str, str]]:
-    """Each commit's files, with git's letter for what it did. The oldest commit of a shallow clone has none."""
-    options = ("--stdin", "-r", "-z", "--name-status", "--no-renames", "--diff-merges=first-parent")
-    output = git.run(repo, "diff-tree", *options, stdin="".join(f"{name}\n" for name in commits).encode())
-    found: dict[str, dict[str, str]] = {}
-    files: dict[str, str] = {}
-    fields = iter(os.fsdecode(output).split("\0")[:-1])
-    for field in fields:
-        if len(field) == 1:
-            files[next(fields)] = field
-        else:
-            files = found.setdefault(field, {})
-    return found
-
-
-def _paths(repo: Repo, changed: dict[str, str]) -> tuple[str, ...] | None:
+def _paths(repo: Repo, changed: list[git.FileChange]) -> tuple[str, ...] | None:
     """The files that are still there, or their folders if they are many. None if nothing is left to be about."""
-    changed = {file: status for file, status in changed.items() if not _BOOKKEEPING.search(file)}
-    paths = {file for file in changed if os.path.lexists(repo.path(file))}
+    changed = [change for change in changed if not _BOOKKEEPING.search(change.file)]
+    paths = {change.file for change in changed if os.path.lexists(repo.path(change.file))}
     if not paths:
         # What the revert itself deleted would be added again in the same place.
-        folders = {posixpath.dirname(file) for file, status in changed.items() if status == "D"}
+        folders = {posixpath.dirname(change.old) for change in changed if not change.new}
         if not (paths := {folder for folder in folders if os.path.isdir(repo.path(folder))}):
             return None
     while len(paths) > _MOST_PATHS and (depth := max(path.count("/") for path in paths)):

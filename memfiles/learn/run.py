@@ -1,16 +1,14 @@
 """`learn`: find what is new in this repo's transcripts and history, and draft it."""
 
-import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 
-from memfiles.errors import InvalidFileError, MemfilesError, NotFoundError
+from memfiles.errors import InvalidFileError, NotFoundError
 from memfiles.hosts.transcripts.reading import HOSTS, recognise
 from memfiles.learn.mistakes import mistakes
 from memfiles.learn.reverts import reverts
 from memfiles.notes.note import Note
-from memfiles.repo import files, git, state
+from memfiles.repo import cache, git
 from memfiles.repo.location import Repo
 from memfiles.store import drafts
 from memfiles.store.drafts import Draft
@@ -24,23 +22,24 @@ def learn(store: Store, transcripts: list[str], warn: Warn, progress: Progress) 
     """The new drafts."""
     store.require()
     repo = store.repo
-    listed = os.fsdecode(git.run(repo, "worktree", "list", "--porcelain")).splitlines()
-    roots = [repo.root, *(os.path.realpath(line[9:]) for line in listed if line.startswith("worktree "))]
+    roots = [repo.root, *git.worktree_roots(repo)]
     if transcripts:
         named = [recognise(path, roots) for path in transcripts]
         found = (mistakes(one, _root(repo, one.folder, roots) or one.folder or repo.root, warn) for one in named)
         return drafts.propose(store, _distinct(draft for some in found for draft in some))
-    # A cache of how far we have read: each transcript's size and time, and the commit.
-    marks_file = os.path.join(state.cache_dir(repo), "learned.json")
-    old, new = _marks(marks_file), dict[str, str]()
+    # How far we have read: each transcript's size and time, and the commit.
+    bookmarks = os.path.join(cache.folder(repo), "learned")
+    old: dict[str, str] = cache.load_marshal_file(bookmarks) or {}
+    new: dict[str, str] = {}
     proposed = _distinct(_from_transcripts(repo, roots, old, new, warn, progress))
-    if head := git.line(repo, "rev-parse", "--quiet", "--verify", "HEAD"):
-        proposed += _unrecorded(store, reverts(repo, head, store.clock().timestamp(), after=old.get("HEAD")))
+    head = git.head(repo)
+    if head:
+        if head != old.get("HEAD"):
+            proposed += _unrecorded(store, reverts(repo, head, store.clock().timestamp(), after=old.get("HEAD")))
         # A shallow clone may be deepened.
-        new["HEAD"] = "" if os.path.exists(os.path.join(repo.common_dir, "shallow")) else head
+        new["HEAD"] = "" if git.shallow_boundary(repo) else head
     written = drafts.propose(store, proposed)
-    with suppress(MemfilesError):
-        files.write(marks_file, json.dumps(new).encode())
+    cache.save_marshal_file(bookmarks, new)
     return written
 
 
@@ -88,10 +87,3 @@ def _unrecorded(store: Store, found: list[Draft]) -> list[Draft]:
     snapshot = store.worktree(with_packs=False)
     sources = {note.source for note in snapshot.notes([e for e in snapshot.entries if e.kind == "correction"])}
     return [draft for draft in found if draft.content.source not in sources]
-
-
-def _marks(path: str) -> dict[str, str]:
-    try:
-        return {str(name): str(mark) for name, mark in json.loads(files.read(path) or b"{}").items()}
-    except (OSError, ValueError, AttributeError):
-        return {}

@@ -9,7 +9,7 @@ from memfiles.notes import markdown
 from memfiles.notes.note import Content
 from memfiles.notes.parse import READERS
 from memfiles.notes.prose import one_line
-from memfiles.notes.yaml_writing import write_key
+from memfiles.notes.yaml_values import write_key
 from memfiles.repo.text import with_lf
 
 # No vowels, so no words; no look-alikes. The second place is a digit, which tells the ending from a word.

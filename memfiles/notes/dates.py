@@ -18,9 +18,22 @@ _CLOCK = (
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 
 
+class NotADateError(ValueError):
+    """A text that doesn't even have the form of a date."""
+
+
+class NotAPeriodError(UsageError):
+    """The same, for what was typed in a command."""
+
+
 def stamp(moment: datetime) -> str:
     """The form in which times are stored, compared and printed."""
     return moment.astimezone(UTC).replace(microsecond=0, tzinfo=None).isoformat() + "Z"
+
+
+def stamp_of_seconds(seconds: int) -> str:
+    """Return the stamp of a time as git counts it."""
+    return stamp(datetime.fromtimestamp(seconds, UTC))
 
 
 def read_stamp(text: str) -> str:
@@ -59,7 +72,7 @@ def _day(written: str, text: str) -> tuple[int, int, int]:
             return years[0], rest[0], rest[1]
         if len(rest) == 2 and len(parts[2]) == 4:
             return years[0], *_month_and_day(years[0], rest[0], rest[1], text)
-    raise ValueError(f"{text[:40]} is not a date; write it as YYYY-MM-DD")
+    raise NotADateError(f"{text[:40]} is not a date; write it as YYYY-MM-DD")
 
 
 def _month_and_day(year: int, first: int, second: int, text: str) -> tuple[int, int]:
@@ -103,9 +116,10 @@ def read_period(text: str, now: datetime) -> Period:
     try:
         start, end = _distance(words, now) or _named(words, now) or _partial(words, now) or _written(text)
         return Period(stamp(start), stamp(end - _SECOND))
+    except NotADateError as error:
+        raise NotAPeriodError(f'{error}, or as in "last tuesday" or "3 days ago"') from None
     except (ValueError, OverflowError) as error:
-        message = str(error).replace("YYYY-MM-DD", 'YYYY-MM-DD, or as in "last tuesday" or "3 days ago"')
-        raise UsageError(message) from None
+        raise UsageError(str(error)) from None
 
 
 def _written(text: str) -> _Span:

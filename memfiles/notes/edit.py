@@ -6,15 +6,15 @@ from collections.abc import Callable, Container, Mapping
 from memfiles.errors import InvalidFileError
 from memfiles.notes.compose import is_set
 from memfiles.notes.front_matter import Key, key_name, read_header, read_keys, yaml_keys
-from memfiles.notes.yaml_writing import write_key, write_scalar
-from memfiles.repo.text import Saved, with_lf
+from memfiles.notes.yaml_values import write_key, write_scalar
+from memfiles.repo.text import Saved, lines_with_ends, with_lf
 
 
 def edit_note(data: bytes, file: str, changes: Mapping[str, object]) -> bytes:
     """Set keys in a note's front matter. An empty value removes its key."""
     saved = Saved(data, file)
     header = read_header(with_lf(saved.text), file)
-    lines = _lines(saved.text)
+    lines = lines_with_ends(saved.text)
     if header.close is None:
         added = _apply([], {}, 0, changes, saved.newline, is_set)
         fence = ["---" + saved.newline] if added else []
@@ -36,7 +36,7 @@ def edit_yaml(data: bytes, file: str, changes: Mapping[str, object]) -> bytes:
 
 def ended_lines(saved: Saved) -> list[str]:
     """Each with its line end, the last one too."""
-    return [line if line[-1] in "\r\n" else line + saved.newline for line in _lines(saved.text)]
+    return [line if line[-1] in "\r\n" else line + saved.newline for line in lines_with_ends(saved.text)]
 
 
 def require_others_kept(old: dict[str, Key], new: dict[str, Key], changed: Container[str], file: str) -> None:
@@ -45,10 +45,6 @@ def require_others_kept(old: dict[str, Key], new: dict[str, Key], changed: Conta
         if name not in changed and not (name in old and name in new and old[name].value == new[name].value):
             line = (old.get(name) or new[name]).start + 1
             raise InvalidFileError(file, line, "an edit would change this key too; start every key in the first column")
-
-
-def _lines(text: str) -> list[str]:
-    return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
 
 
 def _apply(

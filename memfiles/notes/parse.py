@@ -5,13 +5,17 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from memfiles.errors import InvalidFileError
+from memfiles.errors import InvalidFileError, MergeConflictError
 from memfiles.notes import markdown
 from memfiles.notes.dates import read_stamp
 from memfiles.notes.front_matter import Key, read_header
 from memfiles.notes.note import GUARD_TYPES, LINK_TYPES, OUTCOMES, Content
 from memfiles.notes.prose import one_line
-from memfiles.repo import patterns
+from memfiles.repo import patterns, timed
+
+# The processor time for compiling a guard and trying it on empty text. An honest one takes a hundredth of this.
+_PATTERN_SECONDS = 0.1
+_SECONDS_PER_CHARACTER = 0.00005
 
 # What each front matter key may hold. A reader raises ValueError with the cause and the fix.
 
@@ -98,16 +102,20 @@ def guard(value: object) -> dict[str, str]:
 
 
 def _expression(value: object) -> str:
+    """Return a guard's regular expression. A list stands for any of its items."""
     if isinstance(value, list):
         value = "|".join(f"(?:{_expression(item)})" for item in value)
     if not isinstance(value, str):
         raise ValueError("expected a regular expression; put it in single quotes")
     pattern = value.removesuffix("\n")
+    matcher = timed.Matcher(_PATTERN_SECONDS + _SECONDS_PER_CHARACTER * len(pattern))
     try:
         with warnings.catch_warnings(action="ignore"):
-            matches_anything = re.compile(pattern).search("")
+            matches_anything = matcher.matching(pattern, [""])
     except (re.error, RecursionError, OverflowError) as error:
         raise ValueError(f"not a regular expression ({error}); put a \\ before each literal ( [ . * + ?") from None
+    except timed.TooSlowError:
+        raise ValueError("the pattern runs out of time even on empty text; simplify it") from None
     if matches_anything:
         raise ValueError("the pattern matches even empty text, so it would stop everything; narrow it")
     return pattern
@@ -175,7 +183,7 @@ def _refuse_conflict(text: str, file: str) -> None:
     lines = text.split("\n")
     for number, (line, code) in enumerate(zip(lines, markdown.fenced(lines), strict=True), 1):
         if not code and re.match(r"(?:<{7}|>{7})(?: |$)", line):
-            raise InvalidFileError(file, number, "there are merge conflict markers; settle the conflict")
+            raise MergeConflictError(file, number, "there are merge conflict markers; settle the conflict")
 
 
 def _title_and_body(title: str, body: str) -> tuple[str, str]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from memfiles.errors import InvalidFileError
 from memfiles.notes import parse
-from memfiles.notes.config import Pin
+from memfiles.notes.config import ConfigProblem, Pin
 from memfiles.notes.edit import ended_lines, require_others_kept
 from memfiles.notes.front_matter import Key, yaml_keys
-from memfiles.notes.yaml_writing import write_scalar
+from memfiles.notes.yaml_values import write_scalar
 from memfiles.repo.text import Saved
 
 _KEYS = ("name", "url", "commit", "guards")
@@ -20,37 +20,39 @@ _NO_TRANSPORT = re.compile(r"(?i)(?:ext|fd):[:/]")
 _OPTION = re.compile(r"(?:^|://|^[^/]*[@:\[]|://[^/]*[@\[])(?:-|%2d)", re.IGNORECASE)
 
 
-def usable_pins(value: object) -> tuple[tuple[Pin, ...], list[str]]:
-    """The entries that can be read, and what is wrong with any."""
+def usable_pins(value: object, file: str, line: int) -> tuple[tuple[Pin, ...], list[ConfigProblem]]:
+    """Return the entries that can be read, and what is wrong with any. `line` is that of the `packs` key."""
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-        return (), ["expected a list, each item with `name`, `url` and `commit`; `memfiles pack add` writes one"]
+        message = "packs: expected a list, each item with `name`, `url` and `commit`; `memfiles pack add` writes one"
+        return (), [ConfigProblem(file, line, message, is_error=True)]
     pins: dict[str, Pin] = {}
     problems = []
-    for item in ({key.lower(): field for key, field in item.items()} for item in value):
+    for written in value:
+        item = {key.lower(): field for key, field in written.items()}
         try:
             pin = _pin(item)
-            if pins.setdefault(pin.name, pin) is not pin:
+            if pin.name in pins:
                 raise ValueError(f"two packs are named {pin.name}; keep one")
         except ValueError as error:
-            problems.append(f"an entry is left out, since {error}")
-        else:
-            problems += [
-                f"{pin.name}'s key {key!a} has no effect; the keys are {', '.join(_KEYS)}"
-                for key in item
-                if key not in _KEYS
-            ]
+            problems.append(ConfigProblem(file, line, f"packs: an entry is left out, since {error}", is_error=True))
+            continue
+        pins[pin.name] = pin
+        for key in item:
+            if key not in _KEYS:
+                message = f"packs: {pin.name}'s key {key!a} has no effect; the keys are {', '.join(_KEYS)}"
+                problems.append(ConfigProblem(file, line, message))
     return tuple(pins.values()), problems
 
 
 def listed(data: bytes, file: str) -> tuple[Pin, ...]:
-    """For an edit, which must understand every entry."""
+    """Return a config's packs for an edit, which must understand every entry. Raises InvalidFileError otherwise."""
     key = yaml_keys(ended_lines(Saved(data, file)), file).get("packs")
     if not key or not key.value:
         return ()
-    pins, problems = usable_pins(key.value)
-    if len(pins) < len(key.value):
-        problem = next(problem for problem in problems if "has no effect" not in problem)
-        raise InvalidFileError(file, key.start + 1, f"packs: {problem}")
+    pins, problems = usable_pins(key.value, file, key.start + 1)
+    for problem in problems:
+        if problem.is_error:
+            raise InvalidFileError(file, problem.line, problem.message)
     return pins
 
 
@@ -93,7 +95,7 @@ def with_pins(data: bytes, file: str, pins: Sequence[Pin]) -> bytes:
     lines[key.start : key.end] = [*head, *items] if pins else []
     edited = yaml_keys(lines, file)
     require_others_kept(keys, edited, ["packs"], file)
-    if usable_pins(edited["packs"].value if "packs" in edited else [])[0] != tuple(pins):
+    if usable_pins(edited["packs"].value if "packs" in edited else [], file, 1)[0] != tuple(pins):
         raise InvalidFileError(file, key.start + 1, "packs can't be edited as written; put each key on its own line")
     return saved.encode("".join(lines))
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memfiles.notes.markdown import fenced, heading
+from memfiles.notes.markdown import fenced, heading, is_fence
 
 _MARKS = re.compile(r"""`[^`]*`|"[^"]{0,200}[^".!?]"|[()]|[.!?]["'”’*_)]*(?= )|[。！？][」』”）]*""")
 _ABBREVIATION = re.compile(
@@ -16,6 +16,13 @@ _NOT_TEXT = re.compile(r"\s*(?:[-*_=]\s*){3,}|\s*!\[[^\]]*\]\([^)]*\)\s*")
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def cut(text: str, length: int) -> str:
+    """Return a text that is longer than `length` up to its last whole word there, and an ellipsis."""
+    if len(text) <= length:
+        return text
+    return text[:length].rsplit(" ", 1)[0] + " …"
 
 
 def sentences(text: str) -> list[str]:
@@ -97,6 +104,6 @@ def _blocks(markdown: str) -> Iterator[tuple[str, list[str]]]:
 def _block(kind: str, parts: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
     texts = [one_line(" ".join(part)) for part in parts]
     if kind == "code":
-        texts = [" ".join(f"`{text}`" for text in texts if not text.startswith(("```", "~~~")))]
+        texts = [" ".join(f"`{text}`" for text in texts if not is_fence(text))]
     if any(texts):
         yield kind, texts

@@ -1,20 +1,14 @@
 """Rendering with Jinja. Run as a program, it serves a repo's own templates where they can be killed."""
 
-import contextlib
 import json
 import signal
-import subprocess
 import sys
-import threading
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from jinja2 import StrictUndefined, Template
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-from memfiles.errors import InvalidFileError
-from memfiles.notes.gate import scan
 
 _MOST_CHARACTERS = 1_000_000
 _MOST_MEMORY = 512 * 1024 * 1024
@@ -30,7 +24,9 @@ del _ENVIRONMENT.filters["random"], _ENVIRONMENT.globals["lipsum"]
 
 
 def render(source: str, variables: dict[str, Any], room: int = _MOST_CHARACTERS) -> str:
-    pieces, size = [], 0
+    """Return a template's text. Raises OverflowError once it is longer than `room`."""
+    pieces = []
+    size = 0
     for piece in _compiled(source).generate(variables):
         size += len(piece)
         if size > room:
@@ -45,10 +41,11 @@ def _compiled(source: str) -> Template:
 
 
 def _serve() -> None:
+    """Answer each line of JSON on stdin with one on stdout, for `Sandbox`."""
     if sys.platform != "win32":
         import resource
 
-        with contextlib.suppress(ValueError, OSError):
+        with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
     print(flush=True)
     room = _MOST_CHARACTERS
@@ -69,6 +66,7 @@ def _serve() -> None:
 
 
 def _line_of(error: Exception) -> int:
+    """Return the line of the template at which it failed."""
     line: int = getattr(error, "lineno", 1)
     trace = error.__traceback__
     while trace:
@@ -80,45 +78,3 @@ def _line_of(error: Exception) -> int:
 
 if __name__ == "__main__":
     _serve()
-
-
-# Running a repo's own templates. Jinja's sandbox keeps them from Python, but not from looping for ever.
-
-
-_WORKER_SECONDS = 2
-
-
-class Sandbox:
-    """A process that renders one template after another."""
-
-    def __init__(self) -> None:
-        # -P keeps the current folder, which the repo controls, off the module path.
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "memfiles.push.jinja"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        assert self._process.stdin and self._process.stdout
-        self._requests, self._replies = self._process.stdin, self._process.stdout
-        self._replies.readline()  # Starting up is not the template's time.
-
-    def __del__(self) -> None:
-        with suppress(OSError), self._process:  # It may have ended with a request unsent.
-            self._process.kill()
-
-    def render(self, file: str, source: str, variables: dict[str, Any]) -> str:
-        timer = threading.Timer(_WORKER_SECONDS, self._process.kill)
-        timer.start()
-        try:
-            self._requests.write(json.dumps([source, variables]).encode() + b"\n")
-            self._requests.flush()
-            reply = json.loads(self._replies.readline())
-        except (OSError, ValueError):
-            reply = {"error": f"it ran for over {_WORKER_SECONDS} seconds, or out of memory", "line": 1}
-        finally:
-            timer.cancel()
-        if "error" in reply:
-            cause = " ".join(scan.defuse(reply["error"]).split()) if not scan.scan(reply["error"]) else "an error"
-            raise InvalidFileError(file, reply["line"], f"the template failed ({cause}); fix or delete it")
-        return str(reply["text"]).encode(errors="replace").decode()

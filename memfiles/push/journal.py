@@ -30,136 +30,169 @@ MAX_BYTES = 256 * 1024
 _TEXT_CHARACTERS = 1000
 _FOLDER = "sessions"
 _SUFFIX = ".jsonl"
+_LOCK_SECONDS = 3
 # When a journal is full, the routine of its older half goes first.
 _ESSENTIAL = ("start", "goal", "note", "end")
 
 
 class Journal:
-    """Keyed by worktree and session id, so that parallel agents never meet."""
+    """Keyed by worktree and session id, so that parallel agents never meet.
+
+    Beside its records, each agent of a session has marks for its present context: the ids that were pushed to it, and
+    whatever else a hook wants to say only once. The main agent has the empty name.
+    """
 
     def __init__(self, repo: Repo, session: str) -> None:
         self.repo = repo
         self.session = session
-        plain = "".join(char for char in session[:64] if char.isascii() and (char.isalnum() or char in "-_"))
-        name = plain if plain == session else f"{plain}-{zlib.crc32(session.encode(errors='replace')):08x}"
-        self.name = name
-        self.base = os.path.join(folder(repo), name)
-        self._waiting = f"{_place(repo)}/{name}{_SUFFIX}"
+        self.name = _file_name(session)
+        self.base = os.path.join(folder(repo), self.name)
+        self._waiting = f"{_place(repo)}/{self.name}{_SUFFIX}"
 
     def append(self, event: str, *, at: str | None = None, may_wait: bool = False, **details: object) -> None:
-        """Texts are redacted and cut. With `may_wait`, a read-only git directory doesn't lose the record."""
+        """Add a record, with its texts redacted and cut. With `may_wait`, a read-only git directory doesn't lose it."""
         record = {"time": at or utc_now(), "event": event}
         line = json.dumps(record | {name: _recordable(value) for name, value in details.items()}) + "\n"
         try:
             size = files.append(self.base + _SUFFIX, line)
         except OSError:
-            if not may_wait:
-                return
-            files.append(state.waiting_log(self.repo, self._waiting), line)
-        else:
-            if size > MAX_BYTES:
-                self._shorten()
+            if may_wait:
+                files.append(state.waiting_log(self.repo, self._waiting), line)
+            return
+        if size > MAX_BYTES:
+            self._shorten()
 
     def records(self) -> list[Record]:
-        """In order of time."""
+        """Return the records in order of time."""
         found = _read(self.base + _SUFFIX)
-        if f"{state.WAITING}/{self._waiting}" in state.waiting_files(self.repo, _place(self.repo)):
-            found += _read(self.repo.path(f"{state.WAITING}/{self._waiting}"))
+        waiting = f"{state.WAITING}/{self._waiting}"
+        if waiting in state.waiting_files(self.repo, _place(self.repo)):
+            found += _read(self.repo.path(waiting))
         return sorted(found, key=lambda record: record["time"])
 
-    def told(self, agent: str = "") -> set[str]:
-        """What the main agent, or a subagent, has had in its present context: ids, and marks of the caller's."""
+    def marks(self, agent: str = "") -> frozenset[str]:
+        """Return what `mark_pushed` has been given for an agent."""
         try:
-            return set((files.read(self._told(agent)) or b"").decode(errors="replace").split("\n")) - {""}
+            text = (files.read(self._marks_file(agent)) or b"").decode(errors="replace")
         except OSError:
-            return set()
+            return frozenset()
+        return frozenset(text.split("\n")) - {""}
 
-    def known(self, agent: str = "") -> frozenset[str]:
-        """The same, with the notes that the host read for itself."""
-        return frozenset(mark.removeprefix(LOADED) for mark in self.told(agent))
+    def seen(self, agent: str = "") -> frozenset[str]:
+        """Return the marks, with the notes that the host read for itself counted as pushed."""
+        return frozenset(mark.removeprefix(LOADED) for mark in self.marks(agent))
 
-    def turn(self) -> ExitStack:
-        """Tools run side by side, and so do their hooks. They push in turn, so that none repeats another."""
+    def mark_pushed(self, marks: Iterable[str], agent: str = "") -> None:
+        """Add to an agent's marks, where they can be written."""
+        try:
+            files.append(self._marks_file(agent), "".join(f"{mark}\n" for mark in marks))
+        except OSError:
+            return
+
+    def clear_marks(self, agent: str = "") -> None:
+        """Start afresh, for an agent that has lost its context."""
+        if os.path.exists(self._marks_file(agent)) and state.writable(folder(self.repo)):
+            files.remove(self._marks_file(agent))
+
+    def was_marked(self) -> bool:
+        """Whether any hook has called `mark_pushed` for the main agent."""
+        return os.path.exists(self._marks_file(""))
+
+    def lock(self) -> ExitStack:
+        """Take the session's lock, if it can be had. Hooks run side by side, and must not repeat each other."""
         from contextlib import ExitStack, suppress
 
         from memfiles.repo.locks import BusyError, Lock
 
         stack = ExitStack()
         with suppress(OSError, BusyError):
-            stack.enter_context(Lock(f"{self.base}.lock", wait=3))
+            stack.enter_context(Lock(f"{self.base}.lock", wait=_LOCK_SECONDS))
         return stack
 
-    def tell(self, marks: Iterable[str], agent: str = "") -> None:
-        try:  # noqa: SIM105 - contextlib is too slow an import for a hook
-            files.append(self._told(agent), "".join(f"{mark}\n" for mark in marks))
-        except OSError:
-            pass
+    def mark_closed(self) -> None:
+        """Keep that the session has left its note."""
+        if state.writable(folder(self.repo)):
+            files.write(f"{self.base}.closed", b"")
 
-    def forget_told(self, agent: str = "") -> None:
-        if os.path.exists(self._told(agent)) and state.writable(folder(self.repo)):
-            files.remove(self._told(agent))
-
-    def was_seen(self) -> bool:
-        return os.path.exists(self._told(""))
+    def was_closed_since(self, time: float) -> bool:
+        marker = f"{self.base}.closed"
+        return os.path.exists(marker) and os.stat(marker).st_mtime >= time
 
     def discard(self) -> None:
-        for name in os.listdir(folder(self.repo)) if os.path.isdir(folder(self.repo)) else []:
-            if name.startswith(f"{self.name}."):
-                files.remove(os.path.join(folder(self.repo), name))
+        """Delete all of the session's files."""
+        for path in _files(self.repo):
+            if os.path.basename(path).startswith(f"{self.name}."):
+                files.remove(path)
 
-    def _told(self, agent: str) -> str:
+    def _marks_file(self, agent: str) -> str:
         return f"{self.base}.{zlib.crc32(agent.encode(errors='replace')):x}.told"
 
     def _shorten(self) -> None:
+        """Cut the journal to half of its limit. Its opening stays, then what is essential, then what is newest."""
         records = _read(self.base + _SUFFIX)
-        goal = next((at for at, record in enumerate(records) if record["event"] == "prompt"), 0)
-        kept, room = set(), MAX_BYTES // 2
+        lines = [json.dumps(record) + "\n" for record in records]
+        prompts = [at for at, record in enumerate(records) if record["event"] == "prompt"]
         essential = [at for at, record in enumerate(records) if record["event"] in _ESSENTIAL]
-        for at in dict.fromkeys([0, goal, *essential[:1], *reversed(essential), *reversed(range(len(records)))]):
-            if (room := room - len(json.dumps(records[at]))) < 0:
+        by_priority = [0, *prompts[:1], *essential[:1], *reversed(essential), *reversed(range(len(records)))]
+        kept = []
+        room = MAX_BYTES // 2
+        for at in dict.fromkeys(by_priority):
+            room -= len(lines[at])
+            if room < 0:
                 break
-            kept.add(at)
-        files.write(self.base + _SUFFIX, "".join(json.dumps(records[at]) + "\n" for at in sorted(kept)).encode())
+            kept.append(at)
+        files.write(self.base + _SUFFIX, "".join(lines[at] for at in sorted(kept)).encode())
 
 
 def folder(repo: Repo) -> str:
+    """Return the folder of this worktree's journals."""
     return os.path.join(state.private_dir(repo), _place(repo))
 
 
 def journals(repo: Repo) -> list[tuple[float, Journal]]:
-    """This worktree's sessions with the time of their last record, the one last active first."""
-    paths = [
-        os.path.join(folder(repo), name) for name in (os.listdir(folder(repo)) if os.path.isdir(folder(repo)) else [])
-    ]
-    paths += [repo.path(file) for file in state.waiting_files(repo, _place(repo))]
-    active: dict[str, float] = {}
-    for path in paths:
+    """Return this worktree's sessions with the time of their last record, the one last active first."""
+    waiting = [repo.path(file) for file in state.waiting_files(repo, _place(repo))]
+    last_active: dict[str, float] = {}
+    for path in _files(repo) + waiting:
         if path.endswith(_SUFFIX):
             name = os.path.basename(path).removesuffix(_SUFFIX)
             try:
-                active[name] = max(active.get(name, 0), os.stat(path).st_mtime)
+                last_active[name] = max(last_active.get(name, 0), os.stat(path).st_mtime)
             except FileNotFoundError:
                 continue
-    return [(active[name], Journal(repo, name)) for name in sorted(active, key=active.__getitem__, reverse=True)]
+    names = sorted(last_active, key=lambda name: last_active[name], reverse=True)
+    return [(last_active[name], Journal(repo, name)) for name in names]
 
 
 def recent_pushes(repo: Repo, count: int = 10) -> list[Record]:
-    """Newest first. Each has `time`, `session`, `moment`, `ids` and `why`."""
-    pushes = [
-        record | {"session": journal.name}
-        for _, journal in journals(repo)[:count]
-        for record in journal.records()
-        if record["event"] == "push"
-    ]
-    return sorted(pushes, key=lambda record: record["time"])[::-1][:count]
+    """Return the last pushes, newest first. Each has `time`, `session`, `moment`, `ids` and `why`."""
+    pushes = []
+    for _, journal in journals(repo)[:count]:
+        pushes += [record | {"session": journal.name} for record in journal.records() if record["event"] == "push"]
+    pushes.sort(key=lambda record: record["time"])
+    return list(reversed(pushes))[:count]
+
+
+def _file_name(session: str) -> str:
+    """Return a session's id where that is a plain name, and else its plain characters with a checksum."""
+    plain = "".join(char for char in session[:64] if char.isascii() and (char.isalnum() or char in "-_"))
+    return plain if plain == session else f"{plain}-{zlib.crc32(session.encode(errors='replace')):08x}"
+
+
+def _files(repo: Repo) -> list[str]:
+    if not os.path.isdir(folder(repo)):
+        return []
+    return [entry.path for entry in os.scandir(folder(repo))]
 
 
 def _place(repo: Repo) -> str:
-    """A worktree is known by its git directory's name, which stays when its folder is moved."""
-    return f"{_FOLDER}/{'.main' if repo.git_dir == repo.common_dir else os.path.basename(repo.git_dir)}"
+    """Return the journals' folder below the private one. It has the git directory's name, which a move keeps."""
+    worktree = ".main" if repo.git_dir == repo.common_dir else os.path.basename(repo.git_dir)
+    return f"{_FOLDER}/{worktree}"
 
 
 def _recordable(value: object) -> object:
+    """Return a value with its texts redacted, and no longer than a record may hold."""
     if isinstance(value, list):
         return [_recordable(item) for item in value[:100]]
     if not isinstance(value, str):
@@ -171,7 +204,7 @@ def _recordable(value: object) -> object:
 
 
 def _read(path: str) -> list[Record]:
-    """A line that a crash left unfinished is passed over."""
+    """Return a file's records. A line that a crash left unfinished is passed over."""
     found = []
     for line in (files.read(path) or b"").splitlines():
         try:

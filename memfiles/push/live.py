@@ -1,13 +1,14 @@
 """The live block: the standing rules, and what the goal, the branch and the last few days call for."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from itertools import chain, islice, zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
 from memfiles.notes.note import KINDS
-from memfiles.push.block import Block, Section, fill
+from memfiles.push import budget
+from memfiles.push.block import Block, block_of, keys_of
+from memfiles.push.budget import Section
 from memfiles.push.committed import STANDING_KINDS, oldest_first
 from memfiles.push.lines import Lines
 from memfiles.push.templates import Templates, with_fallback
@@ -17,100 +18,160 @@ from memfiles.store.selection import about, newest_first
 from memfiles.store.snapshot import Snapshot
 
 _SESSIONS = 2
-_JUDGING_ROUNDS = 12
+_STALENESS_ROUNDS = 12
 # No line is shorter than this, which bounds how many notes of a section are worth putting in order.
 _LEAST_TOKENS = 2
 
-
-Usable = Callable[[Entry], bool]
+# Given the templates, the lines and the keys to leave out, returns a text and the keys that it shows.
+Layout = Callable[[Templates, Lines, Container[str]], tuple[str, list[str]]]
 
 
 class PushContext(NamedTuple):
-    """`matches` fit the goal, best first, and `paths` were asked about. The agent has been `told` some ids already.
+    """`matches` fit the goal, best first, and `paths` were asked about. The agent has `seen` some ids already.
 
-    `judge` says, by key, which of some notes are "stale" or "gone" when held against the code. An agent that is
+    `staleness` says, by key, which of some notes are "stale" or "gone" when held against the code. An agent that is
     `hooked` will get the notes about a file when it opens that file.
     """
 
     matches: Sequence[Entry] = ()
     paths: Sequence[str] = ()
     branch: Branch = Branch()
-    judge: Callable[[Sequence[Entry]], Mapping[str, str]] = lambda entries: {}
-    told: frozenset[str] = frozenset()
+    staleness: Callable[[Sequence[Entry]], Mapping[str, str]] = lambda entries: {}
+    seen: frozenset[str] = frozenset()
     hooked: bool = False
 
 
-def live_block(snapshot: Snapshot, occasion: PushContext, budget: int, warn: Callable[[str], None]) -> Block:
-    told = {entry.key for name in occasion.told if (entry := snapshot.named(name))}
-    fresh = [entry for entry in snapshot.active if entry.key not in told] if told else snapshot.active
-    knowledge = [entry for entry in fresh if entry.kind != "session"]
-    sections = _sections(snapshot, fresh, knowledge, occasion, most=budget // _LEAST_TOKENS)
-    return judged_block(
-        snapshot,
-        occasion,
-        lambda usable: [section._replace(entries=list(filter(usable, section.entries))) for section in sections],
-        lambda templates, lines, omitted: templates.block("live.md.j2", lines, omitted=omitted),
-        budget=budget,
-        among=knowledge,
-        warn=warn,
-    )
+def live_block(snapshot: Snapshot, context: PushContext, tokens: int, warn: Callable[[str], None]) -> Block:
+    """Return the block for a session's start, of at most this many tokens."""
+    seen = set(keys_of(filter(None, map(snapshot.named, context.seen))))
+    unseen = [entry for entry in snapshot.active if entry.key not in seen]
+    knowledge = [entry for entry in unseen if entry.kind != "session"]
+    sections = _sections(snapshot, unseen, knowledge, context, most=tokens // _LEAST_TOKENS)
+    among = keys_of(knowledge)
+
+    def layout(templates: Templates, lines: Lines, gone: Container[str]) -> tuple[str, list[str]]:
+        def frame(texts: dict[str, list[str]], omitted: int) -> str:
+            return templates.block("live.md.j2", texts, omitted=omitted)
+
+        return budget.fill(without(sections, gone), lines.of, frame, budget=tokens, among=among)
+
+    return labelled_block(snapshot, context, layout, among, warn)
 
 
-def labeller(verdicts: Mapping[str, str], branch: Branch) -> Callable[[Entry], list[str]]:
-    """The words that tell an agent how far to rely on a note."""
-
-    def labels(entry: Entry) -> list[str]:
-        found = {
-            "a skill: `memfiles show` has its steps": entry.kind == "skill",
-            f"from {entry.origin}": entry.in_pack,
-            "may be out of date": verdicts.get(entry.key) in ("stale", "gone"),
-            "unreviewed": entry.file in branch.unreviewed,
-        }
-        return [label for label, holds in found.items() if holds]
-
-    return labels
-
-
-def judged_block(
+def labelled_block(
     snapshot: Snapshot,
-    occasion: PushContext,
-    sections: Callable[[Usable], Sequence[Section]],
-    frame: Callable[[Templates, dict[str, list[str]], int], str],
-    *,
-    budget: int,
-    among: Sequence[Entry],
+    context: PushContext,
+    layout: Layout,
+    among: Sequence[str],
     warn: Callable[[str], None] = lambda _: None,
-    room: Callable[[Entry], int | None] = lambda _: None,
 ) -> Block:
-    """Any live push: without the notes whose files are gone, and with labels on those to be wary of."""
+    """Return any live push: without the notes whose files are gone, and with labels on those to be wary of."""
     verdicts: dict[str, str] = {}
-    labels = labeller(verdicts, occasion.branch)
 
     def build(templates: Templates) -> Block:
-        # Judging a note costs far more than placing it, so only those that get a place are judged.
-        for _ in range(_JUDGING_ROUNDS):
-            usable = sections(lambda entry: verdicts.get(entry.key) != "gone")
-            block = fill(
-                usable,
-                Lines(snapshot, templates, labels, room=room),
-                partial(frame, templates),
-                budget=budget,
-                among=among,
-            )
-            fresh = [entry for name in block.ids if (entry := snapshot.named(name)) and entry.key not in verdicts]
-            found = occasion.judge(fresh) if fresh else {}
+        # Holding a note against the code costs far more than placing it, so that is done only for those placed.
+        for _ in range(_STALENESS_ROUNDS):
+            lines = Lines(snapshot, templates, lambda entry: labels(entry, verdicts, context.branch))
+            gone = {key for key, verdict in verdicts.items() if verdict == "gone"}
+            text, shown = layout(templates, lines, gone)
+            unchecked = [snapshot.by_key[key] for key in shown if key not in verdicts]
+            found = context.staleness(unchecked) if unchecked else {}
             if not found:
                 break
-            verdicts.update({entry.key: found.get(entry.key, "sound") for entry in fresh})
-        return block
+            verdicts.update({entry.key: found.get(entry.key, "sound") for entry in unchecked})
+        return block_of(snapshot, text, shown, among)
 
     return with_fallback(snapshot, build, warn)
 
 
+def labels(entry: Entry, verdicts: Mapping[str, str], branch: Branch) -> list[str]:
+    """Return the words that tell an agent how far to rely on a note."""
+    found = []
+    if entry.kind == "skill":
+        found.append("a skill: `memfiles show` has its steps")
+    if entry.in_pack:
+        found.append(f"from {entry.origin}")
+    if verdicts.get(entry.key) in ("stale", "gone"):
+        found.append("may be out of date")
+    if entry.file in branch.unreviewed:
+        found.append("unreviewed")
+    return found
+
+
+def without(sections: Sequence[Section], gone: Container[str]) -> list[Section]:
+    """Return the same sections without some keys."""
+    return [
+        Section(section.name, [key for key in section.keys if key not in gone], section.share, section.reserved)
+        for section in sections
+    ]
+
+
+def on_files(snapshot: Snapshot, among: Sequence[Entry], files: Sequence[str]) -> list[Entry]:
+    """Return the notes about some files, in the order in which they are pushed."""
+    return sorted(about(among, files), key=lambda entry: tier(snapshot, entry))
+
+
+def tier(snapshot: Snapshot, entry: Entry) -> int:
+    """Return 0 for a correction, 1 for another note, and 2 for any that has misled in this clone."""
+    if snapshot.feedback_factors.get(entry.key, 1) < 1:
+        return 2
+    return 0 if entry.kind == "correction" else 1
+
+
+def corrections_first(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: entry.kind != "correction")
+
+
 def _sections(
-    snapshot: Snapshot, active: list[Entry], knowledge: list[Entry], occasion: PushContext, most: int
+    snapshot: Snapshot, active: list[Entry], knowledge: list[Entry], context: PushContext, most: int
 ) -> list[Section]:
+    """Return the sections, each with at most `most` notes. A note is only in the first that has a place for it."""
+    local, packs = _by_kind_and_pack(snapshot, active)
     placed: set[str] = set()
+
+    def section(name: str, entries: Iterable[Entry], share: int, reserved: int = 0) -> Section:
+        unplaced = (entry.key for entry in entries if entry.key not in placed)
+        keys = list(dict.fromkeys(islice(unplaced, most)))
+        placed.update(keys)
+        return Section(name, keys, share, reserved)
+
+    def general(kind: str) -> list[Entry]:
+        return [entry for entry in local[kind] if not entry.path_lines]
+
+    def surest_first(entries: list[Entry]) -> list[Entry]:
+        factors = snapshot.feedback_factors
+        return sorted(entries, key=lambda entry: entry.confidence * factors.get(entry.key, 1), reverse=True)
+
+    pinned = oldest_first(filter(attrgetter("pinned"), active))
+    about_files = [on_files(snapshot, knowledge, files) for files in (context.paths, context.branch.changed) if files]
+    corrections = general("correction") if context.hooked else local["correction"]
+    # In turn the newest, which the committed block may have had no room for, and the longest standing.
+    conventions = [surest_first(newest_first(general("convention"))), surest_first(oldest_first(general("convention")))]
+    from_packs = [corrections_first(surest_first(oldest_first(entries))) for entries in packs.values()]
+    sessions = newest_first(entry for entry in local["session"] if _is_on_branch(entry, context.branch))
+
+    leading = [
+        section("pinned", pinned, share=1, reserved=len(pinned)),
+        section("goal", context.matches, share=5, reserved=1),
+        section("files", chain(*about_files), share=4, reserved=1 if context.paths else 0),
+        section("corrections", surest_first(newest_first(corrections)), share=3, reserved=1),
+    ]
+    rules = section("conventions", _in_turn(conventions), share=5)
+    trailing = [
+        section("packs", _in_turn(from_packs), share=4),
+        section("sessions", sessions[:_SESSIONS], share=1, reserved=1),
+        section("skills", newest_first(general("skill")), share=1),
+    ]
+    decisions = section("decisions", [], share=3)
+    if not context.hooked and not any(found.keys for found in (*leading, rules)):
+        # A store with no standing rule yet is better introduced by what it has than by silence.
+        rules = section("conventions", oldest_first(local["convention"]), share=5)
+        decisions = section("decisions", newest_first(local["decision"]), share=3)
+    return [*leading, rules, *trailing, decisions]
+
+
+def _by_kind_and_pack(snapshot: Snapshot, active: list[Entry]) -> tuple[dict[str, list[Entry]], dict[str, list[Entry]]]:
+    """Return this repo's notes by kind, and the standing rules of each pack."""
     local: dict[str, list[Entry]] = {kind: [] for kind in KINDS}
     packs: dict[str, list[Entry]] = {pin.name: [] for pin in snapshot.pins}
     for entry in active:
@@ -118,62 +179,14 @@ def _sections(
             local[entry.kind].append(entry)
         elif entry.kind in STANDING_KINDS and not entry.path_lines:
             packs[entry.origin].append(entry)
-
-    def section(name: str, entries: Iterable[Entry], share: int, reserved: int = 0) -> Section:
-        new = {entry.key: entry for entry in islice((entry for entry in entries if entry.key not in placed), most)}
-        placed.update(new)
-        return Section(name, list(new.values()), share, reserved)
-
-    def general(kind: str) -> list[Entry]:
-        return [entry for entry in local[kind] if not entry.path_lines]
-
-    def surest_first(entries: list[Entry]) -> list[Entry]:
-        if favour := snapshot.favour:
-            return sorted(entries, key=lambda entry: -entry.confidence * favour.get(entry.key, 1))
-        return sorted(entries, key=attrgetter("confidence"), reverse=True)
-
-    pinned = oldest_first(filter(attrgetter("pinned"), active))
-    touched = (files for files in (occasion.paths, occasion.branch.changed) if files)
-    corrections = surest_first(newest_first(general("correction") if occasion.hooked else local["correction"]))
-    # In turn the newest, which the committed block may have had no room for, and the longest standing.
-    conventions = [surest_first(order(general("convention"))) for order in (newest_first, oldest_first)]
-    from_packs = [corrections_first(surest_first(oldest_first(entries))) for entries in packs.values()]
-    sessions = newest_first(entry for entry in local["session"] if _on_branch(entry, occasion.branch))
-    sections = [
-        section("pinned", pinned, 1, reserved=len(pinned)),
-        section("goal", occasion.matches, 5, reserved=1),
-        section("files", chain(*(on_files(snapshot, knowledge, files) for files in touched)), 4, bool(occasion.paths)),
-        section("corrections", corrections, 3, reserved=1),
-        section("conventions", _in_turn(conventions), 5),
-        section("packs", _in_turn(from_packs), 4),
-        section("sessions", sessions[:_SESSIONS], 1, reserved=1),
-        section("skills", newest_first(general("skill")), 1),
-        section("decisions", [], 3),
-    ]
-    if not occasion.hooked and not any(found.entries for found in sections[:5]):
-        # A store with no standing rule yet is better introduced by what it has than by silence.
-        sections[4] = section("conventions", oldest_first(local["convention"]), 5)
-        sections[-1] = section("decisions", newest_first(local["decision"]), 3)
-    return sections
+    return local, packs
 
 
-def _on_branch(session: Entry, branch: Branch) -> bool:
+def _is_on_branch(session: Entry, branch: Branch) -> bool:
     named = [tag for tag in session.tags if tag.startswith("branch:")]
     return not named or not branch.name or f"branch:{branch.name}".casefold() in named
 
 
-def corrections_first(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: entry.kind != "correction")
-
-
-def on_files(snapshot: Snapshot, among: Sequence[Entry], files: Sequence[str]) -> list[Entry]:
-    return sorted(about(among, files), key=partial(tier, snapshot))
-
-
-def tier(snapshot: Snapshot, entry: Entry) -> int:
-    """Corrections come first, and what has misled in this clone comes last."""
-    return 2 if snapshot.favour.get(entry.key, 1) < 1 else entry.kind != "correction"
-
-
 def _in_turn(lists: Sequence[list[Entry]]) -> Iterable[Entry]:
+    """Return the first of each list, then the second of each, and so on."""
     return filter(None, chain.from_iterable(zip_longest(*lists)))

@@ -4,42 +4,56 @@ import re
 from collections.abc import Iterator
 
 from memfiles.errors import InvalidFileError
+from memfiles.notes import markdown
+from memfiles.repo.text import lines_with_ends
 
 BEGIN = "<!-- memfiles:begin -->"
 END = "<!-- memfiles:end -->"
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
-_TITLE = re.compile(r" {0,3}#[ \t]")
 _UNDERLINE = re.compile(r" {0,3}=+\s*$")
 _PROSE = re.compile(r"(?:\.(?:md|mdc|mdx|markdown)|(?:^|/)\.\w*rules)$", re.IGNORECASE)
+_SHOWN_ID = re.compile(r"\[([^\[\]]+)\]\s*$")
+
+
+def can_hold_block(file: str) -> bool:
+    """Whether a file's name is that of Markdown, or of an agent's rules."""
+    return bool(_PROSE.search(file))
 
 
 def require_prose(file: str) -> None:
     """Refuse a place for the block through which a cloned config or link could put a note into a script."""
-    if not _PROSE.search(file):
+    if not can_hold_block(file):
         raise InvalidFileError(file, 1, "only a Markdown file can hold the block; name one in `prewarm.files`")
 
 
+def shown_id(line: str) -> str | None:
+    """Return the id in brackets that ends a note's line, or None for a line of the frame."""
+    match = _SHOWN_ID.search(line)
+    return match[1] if match else None
+
+
 def extract(text: str, file: str) -> str | None:
-    """What stands between the markers, with LF line ends, or None if `text` has no markers."""
-    lines = _LINE.findall(text)
-    span = _span(lines, file)
+    """Return what stands between the markers, with LF line ends, or None if `text` has no markers."""
+    lines = lines_with_ends(text)
+    span = find(lines, file)
     if span is None:
         return None
-    return "".join(line.rstrip("\r\n") + "\n" for line in lines[span[0] + 1 : span[1]])
+    begin, end = span
+    return "".join(line.rstrip("\r\n") + "\n" for line in lines[begin + 1 : end])
 
 
 def splice(text: str, block: str, file: str) -> str:
-    """`text` with `block` between the markers, which go near the top if it has none."""
-    lines: list[str] = _LINE.findall(text)
-    if span := _span(lines, file):
+    """Return `text` with `block` between the markers, which go near the top if it has none."""
+    lines = lines_with_ends(text)
+    span = find(lines, file)
+    if span:
         begin, end = span
         return "".join([*lines[: begin + 1], block.replace("\n", _line_end(lines[begin])), *lines[end:]])
-    newline = (_line_end(lines[0]) if lines else "") or "\n"
+    newline = _line_end("".join(lines[:1])) or "\n"
     marked = f"{BEGIN}\n{block}{END}".replace("\n", newline)
-    top = _top(lines)
-    before, after = "".join(lines[:top]), "".join(lines[top:])
+    top = _title_end(lines)
+    before = "".join(lines[:top])
+    after = "".join(lines[top:])
     if not before:
         return marked + newline + (newline + after if after else "")
     if not _line_end(before):
@@ -48,23 +62,25 @@ def splice(text: str, block: str, file: str) -> str:
 
 
 def remove(text: str, file: str) -> str:
-    """`text` without the markers, their block, and the blank line that `splice` put beside them."""
-    lines: list[str] = _LINE.findall(text)
-    span = _span(lines, file)
+    """Return `text` without the markers, their block, and the blank line that `splice` put beside them."""
+    lines = lines_with_ends(text)
+    span = find(lines, file)
     if span is None:
         return text
-    before, after = lines[: span[0]], lines[span[1] + 1 :]
+    begin, end = span
+    before = lines[:begin]
+    after = lines[end + 1 :]
     if before and not before[-1].strip("\r\n"):
         before.pop()
     elif not before and after and not after[0].strip("\r\n"):
         after.pop(0)
-    if before and not _line_end(lines[span[1]]):
+    if before and not _line_end(lines[end]):
         before[-1] = before[-1].rstrip("\r\n")
     return "".join(before + after)
 
 
-def _span(lines: list[str], file: str) -> tuple[int, int] | None:
-    """The indexes of the two marker lines."""
+def find(lines: list[str], file: str) -> tuple[int, int] | None:
+    """Return the indexes of the two marker lines, or None. Raises InvalidFileError unless they make one pair."""
     found: dict[str, int] = {}
     for index, marker in _markers(lines):
         if marker in found:
@@ -83,44 +99,40 @@ def _span(lines: list[str], file: str) -> tuple[int, int] | None:
 
 
 def _markers(lines: list[str]) -> Iterator[tuple[int, str]]:
-    fence = ""
-    inside = False
-    for index in range(_front_matter(lines), len(lines)):
+    """Yield the index and the text of each marker that isn't shown as code."""
+    in_block = False
+    index = _body_start(lines)
+    while index < len(lines):
         line = lines[index].rstrip()
-        opening = _FENCE.match(line)
-        if fence:
-            if opening and opening[1].startswith(fence) and opening.end() == len(line):
-                fence = ""
-        elif line.lstrip(" ") in (BEGIN, END) and not line.startswith("    "):
-            inside = line.endswith(BEGIN)
+        if line.lstrip(" ") in (BEGIN, END) and not line.startswith("    "):
+            in_block = line.endswith(BEGIN)
             yield index, line.lstrip(" ")
-        elif opening and not inside:  # a stray fence in the block must not hide the block's own end
-            fence = opening[1]
+        # A stray fence in the block must not hide the block's own end.
+        elif not in_block and markdown.is_fence(line, top_level=True):
+            index = markdown.closing_fence(lines, index, top_level=True) or len(lines)
+        index += 1
 
 
-def _top(lines: list[str]) -> int:
-    """How many lines are front matter and title."""
-    start = _front_matter(lines)
+def _body_start(lines: list[str]) -> int:
+    """Return how many lines are front matter. Two rules with a marker between them are none."""
+    end = markdown.front_matter_end(lines)
+    return 0 if any(line.strip() in (BEGIN, END) for line in lines[:end]) else end
+
+
+def _title_end(lines: list[str]) -> int:
+    """Return how many lines are front matter and title."""
+    start = _body_start(lines)
     first = next((index for index in range(start, len(lines)) if lines[index].strip()), None)
     if first is None:
         return start
-    if _TITLE.match(lines[first]):
+    heading = markdown.heading(lines[first].rstrip())
+    if heading and heading[0] == 1:
         return first + 1
-    if first + 1 < len(lines) and _UNDERLINE.match(lines[first + 1]) and not _FENCE.match(lines[first]):
+    is_underlined = first + 1 < len(lines) and _UNDERLINE.match(lines[first + 1])
+    if is_underlined and not markdown.is_fence(lines[first]):
         return first + 2
     return start
 
 
-def _front_matter(lines: list[str]) -> int:
-    if lines and lines[0].rstrip() == "---":
-        for index in range(1, len(lines)):
-            line = lines[index].strip()
-            if line in (BEGIN, END):
-                break
-            if line == "---":
-                return index + 1
-    return 0
-
-
 def _line_end(line: str) -> str:
-    return "\r\n" if line.endswith("\r\n") else line[-1:] if line.endswith(("\r", "\n")) else ""
+    return next((end for end in ("\r\n", "\r", "\n") if line.endswith(end)), "")

@@ -1,131 +1,114 @@
-"""The short pushes during a session: notes for a prompt, a file or a failure, and a guard's refusal."""
+"""The pushes during a session: notes for a prompt, a file or a failure, and recovery after a compaction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 
-from memfiles.enforce.guard import Guard
-from memfiles.push import budget
-from memfiles.push.block import Block, Section
+from memfiles.notes.prose import cut
+from memfiles.push import budget, live
+from memfiles.push.block import Block, keys_of
+from memfiles.push.budget import Section
 from memfiles.push.committed import oldest_first
 from memfiles.push.journal import Journal
-from memfiles.push.live import PushContext, judged_block
-from memfiles.push.sessions import Story, summarize
-from memfiles.push.templates import Templates, with_fallback
+from memfiles.push.lines import Lines
+from memfiles.push.live import PushContext
+from memfiles.push.templates import Templates
 from memfiles.push.tokens import estimate
 from memfiles.store.entry import Entry
 from memfiles.store.selection import about
 from memfiles.store.snapshot import Snapshot
 
 FRAME = "push.md.j2"
-_MOST_REASONS = 3
+
+_RECOVERY_TOKENS = 800
+# The session's own part of a recovery takes 480 tokens at most, and the notes have the rest.
+_TEXT_TOKENS = {"goal": 110, "latest_prompt": 50}
+_LIST_TOKENS = {"observations": 180, "changed": 70, "failing": 40, "read": 30}
+# What a list spends on each item beside its text.
+_ITEM_TOKENS = 2
 
 
-def notes(
+def notes_block(
     snapshot: Snapshot,
     moment: str,
     entries: Sequence[Entry],
-    occasion: PushContext,
+    context: PushContext,
     files: Sequence[str],
     warn: Callable[[str], None],
 ) -> Block:
-    """`entries` come best first."""
-    fresh = [entry for entry in entries if snapshot.id(entry) not in occasion.told]
-    names = _gated(files[: budget.MOST_FILES]) if files else []
-    return judged_block(
-        snapshot,
-        occasion,
-        lambda usable: [Section("notes", [entry for entry in fresh if usable(entry)], 1)],
-        lambda templates, lines, omitted: frame(templates, moment, names, lines, omitted),
-        budget=budget.BUDGET,
-        among=fresh,
-        warn=warn,
-        room=lambda entry: brief_room(entry) if len(fresh) > budget.FULL_LINES and entry != fresh[0] else None,
-    )
+    """Return a short push for a "prompt", a "file" or a "failure". `entries` come best first."""
+    unseen = keys_of(entry for entry in entries if snapshot.id(entry) not in context.seen)
+    names = _gated_names(files[: budget.MOST_FILES])
+
+    def layout(templates: Templates, lines: Lines, gone: Container[str]) -> tuple[str, list[str]]:
+        keys = [key for key in unseen if key not in gone]
+        return budget.short_push(keys, lines.of, lambda texts, omitted: frame(templates, moment, names, texts, omitted))
+
+    return live.labelled_block(snapshot, context, layout, unseen, warn)
 
 
-def frame(templates: Templates, moment: str, files: list[str], lines: dict[str, list[str]], omitted: object) -> str:
-    return templates.block(FRAME, lines, kind=moment, files=files, omitted=omitted)
+def frame(templates: Templates, moment: str, files: list[str], texts: dict[str, list[str]], omitted: object) -> str:
+    """Return a short push's lines in their frame."""
+    return templates.block(FRAME, texts, kind=moment, files=files, omitted=omitted)
 
 
-def brief_room(entry: Entry) -> int | None:
-    """A correction is never cut short of its reason."""
-    return None if entry.kind == "correction" else budget.BRIEF
+def recovery_block(snapshot: Snapshot, journal: Journal, context: PushContext) -> Block:
+    """Return what a compaction took from an agent: its goal, its findings, its files and the rules."""
+    # This loads the gate, which most pushes can do without.
+    from memfiles.push.session_summary import summarize
+
+    records = journal.records()
+    summary = summarize(records) if records else None
+    by_id = {snapshot.id(entry): entry for entry in snapshot.knowledge}
+    # Without records, what this context was given still says which corrections mattered.
+    pushed_ids = reversed(summary.pushed) if summary else sorted(journal.marks())
+    candidates = [by_id[name] for name in pushed_ids if name in by_id]
+    candidates += about(snapshot.knowledge, summary.changed if summary else ())
+    candidates += oldest_first(entry for entry in snapshot.knowledge if not entry.path_lines)
+
+    def unpinned(kind: str) -> list[str]:
+        return list(dict.fromkeys(entry.key for entry in candidates if entry.kind == kind and not entry.pinned))
+
+    pinned = keys_of(oldest_first(entry for entry in snapshot.knowledge if entry.pinned))
+    sections = [
+        Section("pinned", pinned, share=1, reserved=len(pinned)),
+        Section("corrections", unpinned("correction"), share=3, reserved=1),
+        Section("conventions", unpinned("convention"), share=2),
+    ]
+    among = [key for section in sections for key in section.keys]
+    session = {
+        **{name: _cut_to(getattr(summary, name, ""), room) for name, room in _TEXT_TOKENS.items()},
+        **{name: _newest(getattr(summary, name, []), room) for name, room in _LIST_TOKENS.items()},
+    }
+
+    def layout(templates: Templates, lines: Lines, gone: Container[str]) -> tuple[str, list[str]]:
+        def recovery_frame(texts: dict[str, list[str]], omitted: int) -> str:
+            return templates.block("recover.md.j2", texts, **session)
+
+        return budget.fill(live.without(sections, gone), lines.of, recovery_frame, budget=_RECOVERY_TOKENS, among=among)
+
+    return live.labelled_block(snapshot, context, layout, among)
 
 
-def refusal(snapshot: Snapshot, kind: str, guards: Sequence[Guard]) -> str:
-    reasons = {"reasons": [guard.reason for guard in guards[:_MOST_REASONS]]}
-    return with_fallback(
-        snapshot, lambda templates: templates.block("refusal.md.j2", reasons, kind=kind, id=guards[0].short_id)
-    )
-
-
-def missing(snapshot: Snapshot) -> str:
-    names = [pin.name for pin in snapshot.missing]
-    return with_fallback(snapshot, lambda templates: templates.block("packs.md.j2", {}, names=names)) if names else ""
-
-
-def suggestion(snapshot: Snapshot) -> str:
-    return with_fallback(snapshot, lambda templates: templates.block("suggestion.md.j2", {}))
-
-
-def _gated(files: Sequence[str]) -> list[str]:
+def _gated_names(files: Sequence[str]) -> list[str]:
+    """Return file names as they may stand in a code span for an agent."""
+    if not files:
+        return []
     from memfiles.notes.gate import scan
 
     return [scan.defuse(file.replace("`", "").replace("\n", " ")) for file in files if not scan.scan(file)]
 
 
-# One push that gives an agent back what compaction took: its goal, its findings, its files and the rules.
+def _newest(items: list[str], room: int) -> list[str]:
+    """Return the last items that fit in `room` tokens. The very last is always there, cut if need be."""
+    if not items:
+        return []
+    last = _cut_to(items[-1], room)
+    earlier = (("", item, estimate(item) + _ITEM_TOKENS) for item in reversed(items[:-1]))
+    fitting = budget.fit(earlier, room - estimate(last) - _ITEM_TOKENS, most_misses=1)
+    return [item for _, item, _ in reversed(fitting)] + [last]
 
 
-BUDGET = 800
-# The session's own part takes 480 tokens at most, and the notes have the rest.
-_ROOM = {"goal": 110, "latest_prompt": 50, "observations": 180, "changed": 70, "failing": 40, "read": 30}
-
-
-def recovery_block(snapshot: Snapshot, journal: Journal, occasion: PushContext) -> Block:
-    records = journal.records()
-    story = summarize(records) if records else None
-    active = {snapshot.id(entry): entry for entry in snapshot.knowledge}
-    # Without records, what this context was told still says which corrections mattered.
-    told = reversed(story.pushed) if story else sorted(journal.told())
-    pinned = oldest_first(entry for entry in active.values() if entry.pinned)
-    pushed = [active[name] for name in told if name in active] + about(active.values(), story.changed if story else ())
-    general = oldest_first(entry for entry in active.values() if not entry.path_lines)
-    corrections, conventions = (
-        list(dict.fromkeys(entry for entry in (*pushed, *general) if entry.kind == kind and not entry.pinned))
-        for kind in ("correction", "convention")
-    )
-    session = _shortened(story)
-    return judged_block(
-        snapshot,
-        occasion,
-        lambda usable: [
-            Section("pinned", list(filter(usable, pinned)), 1, reserved=len(pinned)),
-            Section("corrections", list(filter(usable, corrections)), 3, reserved=1),
-            Section("conventions", list(filter(usable, conventions)), 2),
-        ],
-        lambda templates, lines, _: templates.block("recover.md.j2", lines, **session),
-        budget=BUDGET,
-        among=[*pinned, *corrections, *conventions],
-    )
-
-
-def _shortened(story: Story | None) -> dict[str, object]:
-    """The newest items of each list that fit its room."""
-    found: dict[str, object] = {}
-    for name, room in _ROOM.items():
-        value = getattr(story, name, "")
-        kept: list[str] = []
-        for item in reversed(value if isinstance(value, list) else [value]):
-            item = item if kept else _within(item, room)
-            if (room := room - estimate(item) - 2) < 0 and kept:
-                break
-            kept.insert(0, item)
-        found[name] = kept if isinstance(value, list) else kept[0]
-    return found
-
-
-def _within(text: str, tokens: int) -> str:
+def _cut_to(text: str, tokens: int) -> str:
     length = len(text)
     while estimate(text[:length]) > tokens:
         length = length * 9 // 10
-    return text if length == len(text) else text[:length].rsplit(" ", 1)[0] + " …"
+    return cut(text, length)

@@ -14,18 +14,18 @@ from memfiles.store.entry import TEMPLATES
 from memfiles.store.snapshot import Snapshot, remedy
 
 if TYPE_CHECKING:
-    from memfiles.push.jinja import Sandbox
+    from memfiles.push.sandbox import Sandbox
 
 T = TypeVar("T")
 
 _MOST_BYTES = 64 * 1024
 # The variables whose values the shipped templates compare.
-_TESTED = ("kind",)
+_COMPARED = ("kind",)
 
 
 @cache
 def shipped(name: str) -> str:
-    """From inside the installed package, or from beside it in a checkout."""
+    """Return a shipped template: from inside the installed package, or from beside it in a checkout."""
     package = os.path.dirname(os.path.dirname(__file__))
     installed = os.path.join(package, "templates")
     folder = installed if os.path.isdir(installed) else os.path.join(os.path.dirname(package), "templates")
@@ -34,6 +34,8 @@ def shipped(name: str) -> str:
 
 
 class Templates:
+    """Renders by name: the repo's own template where it has one and `overrides` is set, and else the shipped one."""
+
     def __init__(self, snapshot: Snapshot, *, overrides: bool = True) -> None:
         self._overrides = snapshot.templates if overrides else {}
         self._allow = snapshot.config.allow
@@ -41,31 +43,32 @@ class Templates:
         self._versions: dict[str, str] = {}
 
     def version(self, name: str) -> str:
-        """Changes whenever the template's result could."""
+        """Return a text that changes whenever the template's result could."""
         if name not in self._versions:
-            source = [self._source(name), self._allow]
-            # A checksum will do for our own, and spares loading OpenSSL.
-            shipped_only = name not in self._overrides and not self._allow
-            self._versions[name] = f"{name} {zlib.crc32(shipped(name).encode())}" if shipped_only else _digest(source)
+            if name in self._overrides or self._allow:
+                self._versions[name] = _digest([self._source(name), self._allow])
+            else:
+                # A checksum will do for our own, and spares loading OpenSSL.
+                self._versions[name] = f"{name} {zlib.crc32(shipped(name).encode())}"
         return self._versions[name]
 
     def render(self, name: str, variables: dict[str, Any]) -> str:
+        """Return a template's text. Raises InvalidFileError if one of the repo's own fails."""
         if name in self._overrides:
-            return self._cached(name, variables, self._render_override)
+            key = f"{self.version(name)} {_digest(variables)}"
+            return self._cache.memo_one("text", key, lambda: self._render_override(name, variables))
         # A shipped template never looks inside a text. So it is rendered once for each shape of its variables,
         # with holes where the texts go.
         texts: list[str] = []
-        shape = {key: value if key in _TESTED else _holes(value, texts) for key, value in variables.items()}
-        return re.sub(r"\0(\d+)\0", lambda hole: texts[int(hole[1])], self._cached(name, shape, _render_shipped))
+        shape = {key: value if key in _COMPARED else _holes(value, texts) for key, value in variables.items()}
+        key = f"{self.version(name)} {json.dumps(shape)}"
+        with_holes = self._cache.memo_one("text", key, lambda: _render_shipped(name, shape))
+        return re.sub(r"\0(\d+)\0", lambda hole: texts[int(hole[1])], with_holes)
 
     def block(self, name: str, sections: dict[str, list[str]], **variables: Any) -> str:
-        """Lines in their frame, ending with a newline."""
+        """Return lines in their frame, ending with a newline."""
         text = self.render(name, sections | variables).strip("\n")
         return text + "\n" if text else ""
-
-    def _cached(self, name: str, variables: dict[str, Any], render: Callable[[str, dict[str, Any]], str]) -> str:
-        given = _digest(variables) if name in self._overrides else json.dumps(variables)
-        return self._cache.result(f"text {self.version(name)} {given}", lambda: render(name, variables))
 
     def _render_override(self, name: str, variables: dict[str, Any]) -> str:
         from memfiles.notes.gate import scan
@@ -86,7 +89,7 @@ class Templates:
 
     @cached_property
     def _sandbox(self) -> "Sandbox":
-        from memfiles.push.jinja import Sandbox
+        from memfiles.push.sandbox import Sandbox
 
         return Sandbox()
 
@@ -94,12 +97,17 @@ class Templates:
 def with_fallback(
     snapshot: Snapshot, build: Callable[[Templates], T], warn: Callable[[str], None] = lambda _: None
 ) -> T:
-    """For what is pushed live: if one of the repo's templates fails, the shipped ones serve."""
+    """Build something that is pushed live: with the repo's templates or, if one fails, with the shipped ones."""
     try:
         return build(Templates(snapshot))
     except InvalidFileError as error:
         warn(str(error))
         return build(Templates(snapshot, overrides=False))
+
+
+def render_message(snapshot: Snapshot, name: str, **variables: Any) -> str:
+    """Return a live push that has no notes' lines in it."""
+    return with_fallback(snapshot, lambda templates: templates.block(name, {}, **variables))
 
 
 def _render_shipped(name: str, variables: dict[str, Any]) -> str:
@@ -109,7 +117,7 @@ def _render_shipped(name: str, variables: dict[str, Any]) -> str:
 
 
 def _holes(value: object, texts: list[str]) -> object:
-    """Whether a value is empty, or is the number one, is all that stays visible."""
+    """Return a value with numbered holes for its texts, which are added to `texts`. Empty values and 1 stay."""
     if isinstance(value, list | tuple):
         return [_holes(item, texts) for item in value]
     if not value or value == 1:

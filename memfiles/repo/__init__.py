@@ -1,1 +1,1 @@
-"""The repository on disk. Standard library only, and its cheap modules, because hooks start here."""
+"""The repository on disk: where it is, git, files, patterns, locks, caches and state."""

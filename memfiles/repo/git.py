@@ -1,145 +1,443 @@
-"""The one place that starts git."""
+"""Every question that memfiles asks git, and every change that it has git make, as a named function.
 
+Paths start at the repo root. No query writes to the index. `history` reads whole logs, where time is not short.
+"""
+
+import codecs
 import os
 import posixpath
-import time
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import subprocess
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memfiles.errors import InvalidFileError, MemfilesError
 from memfiles.repo import files
-from memfiles.repo.location import Repo
+from memfiles.repo.location import DEFAULT_BRANCHES, Repo
+from memfiles.repo.text import decode_leniently
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+LINK_MODE = "120000"
+PLAIN_MODES = ("100644", "100755")
+# How the name of the empty blob starts, with SHA-1 and with SHA-256.
+EMPTY_BLOBS = ("e69de29bb2d1", "473a0f4c3be8")
+# A larger file is data or a bundle, and neither code nor a note.
+MAX_BLOB_BYTES = 1024 * 1024
+# The form of diff that `parse_changes` reads.
+RAW_DIFF = ("--raw", "-z", "-r", "--no-abbrev")
 
+_SUBMODULE_MODE = "160000"
+_MOST_LINKS = 8
+_BLOBS_AT_ONCE = 500
+_FIND_RENAMES = ("-M", "-l3000")
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-maintenance", "--filter=blob:none")
 # Git sets these for a hook, and they would send a command to that hook's repository and not to ours.
-_LOCAL_VARIABLES = (
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_COMMON_DIR",
-    "GIT_INDEX_FILE",
-    "GIT_PREFIX",
-    "GIT_OBJECT_DIRECTORY",
-)
-# What work is reviewed into, likeliest first.
-DEFAULT_BRANCHES = (
-    *("refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master"),
-    *("refs/heads/main", "refs/heads/master"),
-)
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY")
 
 
 class GitError(MemfilesError):
+    """Git failed. `cause` has its own words."""
+
     code = "git"
 
-
-def run(
-    repo: Repo,
-    *args: str,
-    stdin: bytes = b"",
-    index: str | None = None,
-    ok: tuple[int, ...] = (0,),
-    timeout: float | None = None,
-    env: dict[str, str] | None = None,
-) -> bytes:
-    """Run git at the root and return its output. An exit code that is not in `ok` is a GitError."""
-    import subprocess
-
-    try:
-        done = subprocess.run(
-            ["git", *args],
-            cwd=repo.root,
-            env=environment(repo, index) | (env or {}),
-            input=stdin,
-            capture_output=True,
-            timeout=timeout,
-        )
-    except FileNotFoundError:
-        raise GitError("git is not on the PATH; install it and try again") from None
-    except subprocess.TimeoutExpired:
-        raise GitError(f"git {args[0]} took too long; try again") from None
-    if done.returncode not in ok:
-        said = done.stderr.decode("utf-8", "replace").strip().splitlines()
-        cause = next((line for line in said if not line.startswith("warning:")), f"exit code {done.returncode}")
-        raise GitError(f"git {args[0]} failed: {cause}")
-    return done.stdout
+    def __init__(self, message: str, *, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause or message
 
 
-def start(repo: Repo, *args: str) -> "Callable[[], bytes]":
-    """Let git run beside us. The function waits for its output, which is empty if it failed."""
-    import subprocess
+class ListedFile(NamedTuple):
+    """A file of a commit or of the index."""
 
-    quiet = subprocess.DEVNULL
-    try:
-        running = subprocess.Popen(
-            ["git", *args], cwd=repo.root, env=environment(repo), stdin=quiet, stdout=subprocess.PIPE, stderr=quiet
-        )
-    except FileNotFoundError:
-        return lambda: b""
-
-    def output() -> bytes:
-        said = running.communicate()[0]
-        return b"" if running.returncode else said
-
-    return output
+    file: str
+    mode: str
+    blob: str
+    in_conflict: bool = False
+    sparse: bool = False
 
 
-def line(repo: Repo, *args: str) -> str | None:
-    """The answer to a question that git may have no answer to, such as a config key or a revision."""
-    return os.fsdecode(run(repo, *args, ok=(0, 1, 128))).strip() or None
+class StagedFile(NamedTuple):
+    """A file of the index, with its content."""
+
+    file: str
+    data: bytes
+    mode: str = "100644"
+    sparse: bool = False
 
 
-def fields(repo: Repo, *args: str) -> list[str]:
-    """The output of a command that was given `-z`."""
-    return [field for field in os.fsdecode(run(repo, *args)).split("\0") if field]
+class FileChange(NamedTuple):
+    """One file before and after. A side that doesn't exist is empty, and so is a blob that only the disk has."""
+
+    old: str
+    old_blob: str
+    new: str
+    new_blob: str
+    old_mode: str = ""
+    new_mode: str = ""
+
+    @property
+    def file(self) -> str:
+        """The name that the file has afterwards or, if it was deleted, had before."""
+        return self.new or self.old
 
 
-def blobs(repo: Repo, names: list[str]) -> list[bytes | None]:
-    """The content of each object, or None where git lacks it, in one call."""
-    if not names:
-        return []
-    output = run(repo, "cat-file", "--batch", stdin=os.fsencode("\n".join(names) + "\n"))
-    found: list[bytes | None] = []
-    start = 0
-    for _ in names:
-        end = output.index(b"\n", start)
-        size = output[start:end].rsplit(b" ", 1)[1]
-        start = end + 1
-        found.append(output[start : start + int(size)] if size.isdigit() else None)
-        start += int(size) + 1 if size.isdigit() else 0
-    return found
+class PatchHunk(NamedTuple):
+    """Lines that take the place of others. Each added one has its number."""
+
+    file: str
+    old_file: str
+    added: list[tuple[int, str]]
+    removed: list[str]
+
+
+# Commits and branches
+
+
+def resolve(repo: Repo, revision: str) -> str | None:
+    """Return the commit that a revision names, or None if it names none."""
+    if not revision or revision[0] in "-^" or "\0" in revision:
+        return None
+    found = _answer(repo, "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+    return found if found and found.isalnum() else None
+
+
+def head(repo: Repo) -> str | None:
+    """Return the commit that is checked out, or None before the first commit."""
+    return resolve(repo, "HEAD")
 
 
 def branch(repo: Repo) -> str | None:
-    """None on a detached HEAD."""
-    return (line(repo, "symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/") or None
+    """Return the name of the branch that is checked out, or None on a detached HEAD."""
+    ref = _answer(repo, "symbolic-ref", "--quiet", "HEAD")
+    return ref.removeprefix("refs/heads/") if ref else None
 
 
-def merging(repo: Repo) -> list[str]:
-    """The other parents of a merge that has yet to be committed."""
-    return (files.read(os.path.join(repo.git_dir, "MERGE_HEAD")) or b"").decode().split()
+def merge_heads(repo: Repo) -> list[str]:
+    """Return the other parents of a merge that has yet to be committed."""
+    return _names_in(os.path.join(repo.git_dir, "MERGE_HEAD"))
 
 
-def recording(repo: Repo) -> bool:
-    """Whether sessions may be recorded. A value that git can't read as true counts as a no."""
-    return line(repo, "config", "--type=bool", "--default=true", "--get", "memfiles.record") == "true"
+def shallow_boundary(repo: Repo) -> set[str]:
+    """Return the commits whose parents this clone lacks."""
+    return set(_names_in(os.path.join(repo.common_dir, "shallow")))
 
 
-def environment(repo: Repo, index: str | None = None) -> dict[str, str]:
-    env = {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
-    # Without this, commands that only read would still rewrite the index.
-    env["GIT_OPTIONAL_LOCKS"] = "0"
-    # So that its warnings can be told from its errors.
-    env["LANGUAGE"] = "en"
-    if index := index or index_in_use(repo):
-        env["GIT_INDEX_FILE"] = index
-    return env
+def merge_base(repo: Repo, first: str, second: str) -> str | None:
+    """Return the last commit that two others have in common, if there is one."""
+    return _answer(repo, "merge-base", first, second)
+
+
+def commit_time(repo: Repo, commit: str) -> int:
+    """Return when a commit was made, in seconds since 1970."""
+    return int(_run(repo, "rev-list", "--timestamp", "--max-count=1", commit, "--").split()[0])
+
+
+def last_commit_by(repo: Repo, seconds: int) -> str | None:
+    """Return the last commit that HEAD's first parents had by this time."""
+    return _answer(repo, "rev-list", "--first-parent", "--max-count=1", f"--min-age={seconds}", "HEAD", "--")
+
+
+def root_commit(repo: Repo, tip: str) -> str | None:
+    """Return the oldest of a commit's first parents that this clone has."""
+    return _answer(repo, "rev-list", "--first-parent", "--max-parents=0", tip, "--")
+
+
+def first_commit_touching(repo: Repo, tip: str, path: str) -> str | None:
+    """Return the earliest commit up to `tip` that changes `path`."""
+    commits = _lines(repo, "rev-list", "--topo-order", "--reverse", tip, "--", path)
+    return commits[0] if commits else None
+
+
+def commits_touching(repo: Repo, tip: str, path: str) -> list[str]:
+    """Return the commits up to `tip` that change `path`, oldest first."""
+    return _lines(repo, "rev-list", "--date-order", "--reverse", tip, "--", path)
+
+
+def parents_between(repo: Repo, first: str, tip: str) -> dict[str, list[str]]:
+    """Return the parents of each commit from `first` to `tip`, with parents listed before their children."""
+    rows = _lines(repo, "rev-list", "--topo-order", "--reverse", "--parents", tip, "--not", f"{first}^@", "--")
+    return {commit: parents for commit, *parents in map(str.split, rows)}
+
+
+def times_between(repo: Repo, first: str, tip: str) -> dict[str, int]:
+    """Return the time of each of `tip`'s first parents back to `first`, newest first."""
+    rows = _lines(repo, "rev-list", "--first-parent", "--timestamp", tip, "--not", f"{first}^@", "--")
+    return {commit: int(seconds) for seconds, commit in map(str.split, rows)}
+
+
+def worktree_roots(repo: Repo) -> list[str]:
+    """Return the root of each of the clone's work trees."""
+    rows = _lines(repo, "worktree", "list", "--porcelain")
+    return [os.path.realpath(row.removeprefix("worktree ")) for row in rows if row.startswith("worktree ")]
+
+
+# Queries that run beside the caller. Each returns a function that waits for the answer.
+
+
+def start_uncommitted_files(repo: Repo, *paths: str) -> Callable[[], list[str]]:
+    """Ask which files are changed, staged or untracked."""
+    wait = _start(repo, "status", "-z", "--porcelain", "--no-renames", "--untracked-files=all", "--", *paths)
+    return lambda: [row[len("XY ") :] for row in _split_fields(wait())]
+
+
+def start_head_and_branch(repo: Repo) -> Callable[[], tuple[str | None, str | None]]:
+    """Ask for `head` and `branch` at once."""
+    wait = _start(repo, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+
+    def answer() -> tuple[str | None, str | None]:
+        try:
+            commit, ref = os.fsdecode(wait()).split()[:2]
+        except GitError:  # There is no commit yet.
+            return None, branch(repo)
+        return commit, None if ref == "HEAD" else ref.removeprefix("refs/heads/")
+
+    return answer
+
+
+def start_default_branch(repo: Repo) -> Callable[[], str | None]:
+    """Ask for the commit of the branch that work is reviewed into. The one that is checked out never counts."""
+    # %(HEAD) puts a star after the name of the branch that is checked out.
+    wait = _start(repo, "for-each-ref", "--format=%(objectname) %(refname)%(HEAD)", *DEFAULT_BRANCHES)
+
+    def answer() -> str | None:
+        rows = os.fsdecode(wait()).splitlines()
+        commits = {ref: commit for commit, ref in map(str.split, rows)}
+        return next((commits[ref] for ref in DEFAULT_BRANCHES if ref in commits), None)
+
+    return answer
+
+
+# Lists of files
+
+
+def tracked_files(repo: Repo, *pathspecs: str) -> list[str]:
+    """Return the names of the files in the index."""
+    return _fields(repo, "ls-files", "-z", "--", *pathspecs)
+
+
+def untracked_files(repo: Repo, *pathspecs: str, with_ignored: bool = False) -> list[str]:
+    """Return the files that are only on disk. A repository inside this one is listed with a slash at its end."""
+    options = [] if with_ignored else ["--exclude-standard"]
+    return _fields(repo, "ls-files", "-z", "--others", *options, "--", *pathspecs)
+
+
+def unignored_files(repo: Repo) -> list[str]:
+    """Return the files that are tracked, or that `git add` would take."""
+    return list(dict.fromkeys(_fields(repo, "ls-files", "-z", "--cached", "--others", "--exclude-standard")))
+
+
+def ignored_files(repo: Repo, folder: str) -> list[str]:
+    """Return the untracked files in a folder that `git add` would leave out."""
+    return _fields(repo, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", folder)
+
+
+def is_ignored(repo: Repo, file: str) -> bool:
+    """Whether a file is untracked, and `git add` would leave it out."""
+    return bool(_answer(repo, "check-ignore", "--", file))
+
+
+def matching_ignore_rules(repo: Repo, names: Iterable[str]) -> set[str]:
+    """Return those of these paths that an ignore rule covers, tracked or not."""
+    asked = "".join(f"./{name}\0" for name in names)
+    if not asked:
+        return set()
+    # Git stops with 128 at a path that leads through a link.
+    found = _run(repo, "check-ignore", "-z", "--stdin", "--no-index", stdin=os.fsencode(asked), ok=(0, 1, 128))
+    return {name.removeprefix("./") for name in _split_fields(found)}
+
+
+def list_commit(repo: Repo, commit: str, *paths: str) -> list[ListedFile]:
+    """Return the files of a commit."""
+    found = []
+    for row in _fields(repo, "ls-tree", "-r", "-z", commit, "--", *paths):
+        details, _, file = row.partition("\t")
+        mode, _, blob = details.split()
+        found.append(ListedFile(file, mode, blob))
+    return found
+
+
+def list_index(repo: Repo, *pathspecs: str, index: str | None = None) -> list[ListedFile]:
+    """Return the files of the index. One that is in conflict is there once for each side."""
+    found = []
+    for row in _split_fields(_run(repo, "ls-files", "-z", "--stage", "-t", "--", *pathspecs, index=index)):
+        details, _, file = row.partition("\t")
+        tag, mode, blob, stage = details.split()
+        found.append(ListedFile(file, mode, blob, stage != "0", tag == "S"))
+    return found
+
+
+def literal(file: str) -> str:
+    """Return a pathspec in which no character of a file's name is a wildcard."""
+    return f":(literal){file}"
+
+
+# Objects
+
+
+def empty_tree(repo: Repo) -> str:
+    """Return the name of the tree with no files, which stands for the time before the first commit."""
+    return _run(repo, "hash-object", "-t", "tree", "--stdin").decode().strip()
+
+
+def objects_at(repo: Repo, places: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """Return the name of the object at each commit and path, where there is one."""
+    asked = [(commit, path) for commit, path in set(places) if "\n" not in path]
+    answers = _describe_objects(repo, "%(objectname)", [f"{commit}:{path}" for commit, path in asked])
+    return {place: name for place, name in zip(asked, answers, strict=True) if name.isalnum()}
+
+
+def blob_sizes(repo: Repo, names: Sequence[str]) -> dict[str, int]:
+    """Return the size of each of these blobs that git has."""
+    answers = _describe_objects(repo, "%(objectsize)", names)
+    return {name: int(size) for name, size in zip(names, answers, strict=True) if size.isdigit()}
+
+
+def read_blobs(repo: Repo, names: Sequence[str]) -> list[bytes | None]:
+    """Return the content of each blob, or None where git lacks it."""
+    if not names:
+        return []
+    output = _run(repo, "cat-file", "--batch", "--buffer", stdin=_one_per_line(names))
+    found: list[bytes | None] = []
+    start = 0
+    for _ in names:
+        header_end = output.index(b"\n", start)
+        size = output[start:header_end].rpartition(b" ")[2]
+        start = header_end + 1
+        if size.isdigit():
+            found.append(output[start : start + int(size)])
+            start += int(size) + 1
+        else:
+            found.append(None)
+    return found
+
+
+def read_small_blobs(repo: Repo, names: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    """Yield each blob's name and content, passing over those that are missing or too large."""
+    for start in range(0, len(names), _BLOBS_AT_ONCE):
+        sizes = blob_sizes(repo, names[start : start + _BLOBS_AT_ONCE])
+        small = [name for name, size in sizes.items() if size <= MAX_BLOB_BYTES]
+        for name, data in zip(small, read_blobs(repo, small), strict=True):
+            repo.time_left()
+            yield name, data or b""
+
+
+def read_staged(repo: Repo, names: Sequence[str]) -> list[bytes | None]:
+    """Return the content that the index has for each file, or None where it has none."""
+    return read_blobs(repo, [f":0:{name}" for name in names])
+
+
+# Differences
+
+
+def staged_changes(repo: Repo, base: str | None = None, *, renames: bool = False) -> list[FileChange]:
+    """Return how the index differs from the commit `base`, or from HEAD."""
+    since = [base] if base else []
+    return parse_changes(_run(repo, "diff", "--cached", *RAW_DIFF, *_rename_options(renames), *since, "--"))[""]
+
+
+def unstaged_changes(repo: Repo, *paths: str) -> list[FileChange]:
+    """Return how the tracked files on disk may differ from the index. A file that was only touched counts."""
+    return parse_changes(_run(repo, "diff-files", *RAW_DIFF, "--ignore-submodules", "--", *paths))[""]
+
+
+def changes_between(repo: Repo, old: str, new: str, *paths: str, renames: bool = False) -> list[FileChange]:
+    """Return how one commit differs from another."""
+    return parse_changes(_run(repo, "diff-tree", *RAW_DIFF, *_rename_options(renames), old, new, "--", *paths))[""]
+
+
+def changes_since_each(repo: Repo, commits: Iterable[str], tip: str) -> list[FileChange]:
+    """Return how `tip` differs from each of these commits, all in one list."""
+    pairs = _one_per_line(f"{tip} {commit}" for commit in commits)
+    return parse_changes(_run(repo, "diff-tree", "--stdin", "--no-commit-id", *RAW_DIFF, stdin=pairs))[""]
+
+
+def changes_in(repo: Repo, commits: Iterable[str]) -> dict[str, list[FileChange]]:
+    """Return what each commit changed, with renames. A merge has only what differs from all of its parents."""
+    options = ("--stdin", "--root", "-c", *RAW_DIFF, *_FIND_RENAMES)
+    return parse_changes(_run(repo, "diff-tree", *options, stdin=_one_per_line(commits)))
+
+
+def files_changed_on_disk(repo: Repo, base: str) -> list[str]:
+    """Return the tracked files whose content on disk differs from that in `base`."""
+    # With --numstat git compares contents, so a file that was only touched doesn't count.
+    rows = _fields(repo, "diff-index", "-z", "--numstat", "--no-renames", base, "--")
+    return [row.split("\t", 2)[2] for row in rows]
+
+
+def patch(repo: Repo, base: str, *, staged: bool) -> list[PatchHunk]:
+    """Return the lines in which the index, or the tracked files on disk, differ from `base`."""
+    place = ["--cached"] if staged else []
+    output = _run(repo, "diff-index", *place, "--patch", "-U0", "-M", "--ignore-submodules", base, "--")
+    hunks: list[PatchHunk] = []
+    old_file = file = ""
+    number = 0
+    in_header = True
+    for row in output.split(b"\n"):
+        if row.startswith(b"diff "):
+            in_header = True
+        elif row.startswith(b"@@"):
+            in_header = False
+            new_range = row.split()[2]
+            number = int(new_range.partition(b",")[0])
+            hunks.append(PatchHunk(file, old_file, [], []))
+        elif in_header:
+            if row.startswith(b"--- "):
+                old_file = _file_in_header(row)
+            elif row.startswith(b"+++ "):
+                file = _file_in_header(row)
+        elif row.startswith(b"-"):
+            hunks[-1].removed.append(decode_leniently(row[1:]).rstrip("\r"))
+        elif row.startswith(b"+"):
+            hunks[-1].added.append((number, decode_leniently(row[1:]).rstrip("\r")))
+            number += 1
+        elif row.startswith(b" "):
+            number += 1
+    return hunks
+
+
+def parse_changes(output: bytes) -> dict[str, list[FileChange]]:
+    """Read a RAW_DIFF. Each change is listed under the commit's header above it, or under the empty text."""
+    found: dict[str, list[FileChange]] = {"": []}
+    current = found[""]
+    fields = iter(_split_fields(output))
+    for field in fields:
+        field = field.lstrip("\n")
+        if not field:
+            continue
+        if not field.startswith(":"):
+            current = found.setdefault(field, [])
+            continue
+        # There is a mode and then a blob for each parent and for the result. Zeros stand for none.
+        *sides, status = field.lstrip(":").split()
+        sides = [side if side.strip("0") else "" for side in sides]
+        *old_modes, new_mode = sides[: len(sides) // 2]
+        *old_blobs, new_blob = sides[len(sides) // 2 :]
+        old_mode = next(filter(None, old_modes), "")
+        old_blob = next(filter(None, old_blobs), "")
+        old = new = next(fields)
+        if len(old_blobs) == 1 and status[0] in "RC":
+            new = next(fields)
+        if status[0] == "D":
+            new = ""
+        current.append(FileChange(old if old_blob else "", old_blob, new, new_blob, old_mode, new_mode))
+    return found
+
+
+def merge_files(base: str, ours: str, theirs: str, marker_size: int) -> tuple[bytes, bool]:
+    """Return the three-way merge of the files at these absolute paths, and whether it is free of conflicts."""
+    # This takes no work tree, and `git merge-tree` has none.
+    here = Repo(os.getcwd(), os.getcwd(), os.getcwd())
+    labels = ("-L", "ours", "-L", "base", "-L", "theirs")
+    command = ("merge-file", "-p", f"--marker-size={marker_size}", *labels, ours, base, theirs)
+    try:
+        return _run(here, *command), True
+    except GitError:
+        # The exit code counts the conflicts. A real failure is outside this range, and is raised again.
+        return _run(here, *command, ok=range(1, 128)), False
+
+
+# The index
 
 
 def index_in_use(repo: Repo) -> str | None:
-    """The index that a running `git commit` has named, if it is this work tree's."""
+    """Return the index that a running `git commit` has named, if it is this work tree's."""
     named = os.environ.get("GIT_INDEX_FILE")
     if not named:
         return None
@@ -147,142 +445,227 @@ def index_in_use(repo: Repo) -> str | None:
     return path if os.path.dirname(path) == os.path.realpath(repo.git_dir) else None
 
 
-# Questions for git, asked in batches and within a deadline. None of them writes to the index.
+def held_back_index(repo: Repo) -> str | None:
+    """Return the index that `git commit PATH` will leave behind, while it commits from a temporary one."""
+    is_temporary = os.path.basename(index_in_use(repo) or "").startswith("next-index-")
+    path = os.path.join(repo.git_dir, "index.lock")
+    return path if is_temporary and os.path.exists(path) else None
 
 
-# A larger file is data or a bundle, not code that a note would name a symbol of.
-MAX_BYTES = 1024 * 1024
-RAW = ("--raw", "-z", "-r", "--no-abbrev")
-RENAMES = ("-M", "-l3000")
-
-_BLOBS_AT_ONCE = 500
-
-
-class Change(NamedTuple):
-    """One file before and after. A side that doesn't exist is empty."""
-
-    old: str
-    old_blob: str
-    new: str
-    new_blob: str
-
-
-class Plumbing:
-    def __init__(self, repo: Repo, seconds: float | None = None) -> None:
-        self.repo = repo
-        self._deadline = None if seconds is None else time.monotonic() + seconds
-
-    def time_left(self) -> float | None:
-        """Raises TimeoutError when there is none."""
-        if self._deadline is None:
-            return None
-        if (left := self._deadline - time.monotonic()) <= 0:
-            raise TimeoutError
-        return left
-
-    def run(self, *args: str, stdin: str = "", ok: tuple[int, ...] = (0,)) -> bytes:
-        return run(self.repo, *args, stdin=os.fsencode(stdin), ok=ok, timeout=self.time_left())
-
-    def lines(self, *args: str, stdin: str = "") -> list[str]:
-        return os.fsdecode(self.run(*args, stdin=stdin)).split("\n")[:-1]
-
-    def fields(self, *args: str, stdin: str = "", ok: tuple[int, ...] = (0,)) -> list[str]:
-        return os.fsdecode(self.run(*args, stdin=stdin, ok=ok)).split("\0")[:-1]
-
-    def objects(self, places: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
-        """The object at each commit and path, where there is one."""
-        asked = [place for place in set(places) if "\n" not in place[1]]
-        names = "".join(f"{commit}:{path}\n" for commit, path in asked)
-        found = self.lines("cat-file", "--batch-check=%(objectname)", "--buffer", stdin=names) if asked else []
-        return {place: name for place, name in zip(asked, found, strict=True) if name.isalnum()}
-
-    def blobs(self, names: Sequence[str]) -> Iterator[tuple[str, bytes]]:
-        """Each name with its content, except those that are missing or too large."""
-        for start in range(0, len(names), _BLOBS_AT_ONCE):
-            batch = names[start : start + _BLOBS_AT_ONCE]
-            sizes = self.lines("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin="\n".join(batch))
-            small = [(name, int(size)) for name, size in zip(batch, sizes, strict=True) if size.isdigit()]
-            small = [(name, size) for name, size in small if size <= MAX_BYTES]
-            output = self.run("cat-file", "--batch", "--buffer", stdin="\n".join(name for name, _ in small))
-            at = 0
-            for name, size in small:
-                self.time_left()
-                at = output.index(b"\n", at) + 1
-                yield name, output[at : at + size]
-                at += size + 1
-
-    def changes(self, *args: str, stdin: str = "") -> dict[str, list[Change]]:
-        """A raw diff, by the commit that heads each part, or under the empty name."""
-        found: dict[str, list[Change]] = {"": []}
-        current = found[""]
-        fields = iter(self.fields(*args, stdin=stdin))
-        for field in fields:
-            if not field.startswith(":"):
-                current = found.setdefault(field, [])
-                continue
-            *sides, status = field.lstrip(":").split()
-            *before, after = (name if name.strip("0") else "" for name in sides[len(sides) // 2 :])
-            old = next(fields)
-            new = next(fields) if len(before) == 1 and status[0] in "RC" else old
-            was = next(filter(None, before), "")
-            current.append(Change(old if was else "", was, "" if status[0] == "D" else new, after))
-        return found
-
-    def ignored(self, files: Iterable[str]) -> set[str]:
-        asked = "".join(f"./{file}\0" for file in files)
-        # Git stops at a path that leads through a link.
-        found = self.fields("check-ignore", "-z", "--stdin", "--no-index", stdin=asked, ok=(0, 1, 128)) if asked else []
-        return {file.removeprefix("./") for file in found}
-
-
-# Reading and replacing single entries of a git index, without looking at the work tree.
-
-
-_LINK = "120000"
-_SUBMODULE = "160000"
-_MAX_LINKS = 8
-
-
-@dataclass(frozen=True)
-class IndexEntry:
-    file: str
-    data: bytes
-    mode: str = "100644"
-    sparse: bool = False
-
-
-def read_index_entry(repo: Repo, file: str, index: str | None = None) -> IndexEntry | None:
-    """The staged file that `file` names, following staged links."""
+def staged_file(repo: Repo, file: str, index: str | None = None) -> StagedFile | None:
+    """Return the file that the index has under this name, following the links that it has."""
     target = file
-    for _ in range(_MAX_LINKS):
+    for _ in range(_MOST_LINKS):
         if target.startswith(("/", "../")):
             break
-        entry = _index_entry(repo, target, index)
-        if entry is None or entry.mode != _LINK:
-            return entry
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(target), os.fsdecode(entry.data)))
+        listed = [item for item in list_index(repo, literal(target), index=index) if item.file == target]
+        if not listed or listed[0].in_conflict or listed[0].mode == _SUBMODULE_MODE:
+            return None
+        data = read_blobs(repo, [listed[0].blob])[0] or b""
+        if listed[0].mode != LINK_MODE:
+            return StagedFile(target, data, listed[0].mode, listed[0].sparse)
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(target), os.fsdecode(data)))
     raise InvalidFileError(file, 1, "this link leads to no file in the work tree; use a plain file")
 
 
-def write_index_entry(repo: Repo, entry: IndexEntry, index: str | None = None) -> None:
-    name = run(repo, "hash-object", "-w", "--stdin", stdin=entry.data).decode().strip()
-    run(repo, "update-index", "--add", "--cacheinfo", entry.mode, name, entry.file, index=index)
-    if entry.sparse:
-        run(repo, "update-index", "--skip-worktree", "--", entry.file, index=index)
+def stage(repo: Repo, staged: StagedFile, index: str | None = None) -> None:
+    """Put a file into the index, without looking at the work tree."""
+    blob = _run(repo, "hash-object", "-w", "--stdin", stdin=staged.data).decode().strip()
+    _run(repo, "update-index", "--add", "--cacheinfo", staged.mode, blob, staged.file, index=index)
+    if staged.sparse:
+        _run(repo, "update-index", "--skip-worktree", "--", staged.file, index=index)
 
 
-def held_back_index(repo: Repo) -> str | None:
-    """The index that `git commit PATH` will leave behind, while it commits from a temporary one."""
-    temporary = os.path.basename(index_in_use(repo) or "").startswith("next-index-")
-    path = os.path.join(repo.git_dir, "index.lock")
-    return path if temporary and os.path.exists(path) else None
+# Settings
 
 
-def _index_entry(repo: Repo, file: str, index: str | None) -> IndexEntry | None:
-    listing = run(repo, "ls-files", "-z", "--stage", "-t", "--", f":(literal){file}", index=index)
-    for row in os.fsdecode(listing).split("\0")[:-1]:
-        header, path = row.split("\t", 1)
-        tag, mode, name, stage = header.split()
-        if path == file and stage == "0" and mode != _SUBMODULE:
-            return IndexEntry(file, blobs(repo, [name])[0] or b"", mode, sparse=tag == "S")
+def config_value(repo: Repo, key: str, *, local: bool = False) -> str | None:
+    """Return a setting of the user's or, with `local`, of this clone alone."""
+    scope = ["--local"] if local else []
+    return _answer(repo, "config", *scope, "--get", key)
+
+
+def config_matching(repo: Repo, pattern: str) -> list[tuple[str, str | None]]:
+    """Return the settings whose names match a regular expression. A name that stands alone has the value None."""
+    found = []
+    for row in _split_fields(_run(repo, "config", "-z", "--get-regexp", pattern, ok=(0, 1))):
+        name, has_value, value = row.partition("\n")
+        found.append((name, value if has_value else None))
+    return found
+
+
+def set_config(repo: Repo, key: str, value: str) -> None:
+    """Give a key this value in the clone's own config."""
+    _run(repo, "config", "--local", key, value)
+
+
+def remove_config_section(repo: Repo, section: str) -> None:
+    """Take a whole section out of the clone's own config."""
+    _run(repo, "config", "--local", "--remove-section", section)
+
+
+def may_record_sessions(repo: Repo) -> bool:
+    """Whether `memfiles.record` is on. A value that git can't read as true counts as a no."""
+    return _answer(repo, "config", "--type=bool", "--default=true", "--get", "memfiles.record") == "true"
+
+
+def hooks_dir(repo: Repo) -> str:
+    """Return the absolute path of the folder that git takes its hooks from."""
+    named = _answer(repo, "rev-parse", "--git-path", "hooks") or os.path.join(repo.common_dir, "hooks")
+    return os.path.realpath(os.path.join(repo.root, named))
+
+
+def merge_drivers(repo: Repo, names: Sequence[str]) -> dict[str, str]:
+    """Return the `merge` attribute of each file."""
+    fields = _fields(repo, "check-attr", "-z", "merge", "--", *names)
+    return dict(zip(fields[::3], fields[2::3], strict=True))
+
+
+# Other repositories
+
+
+def create(folder: str, commit: str) -> Repo:
+    """Make an empty repository, with no hooks, whose object names have the length of this commit's."""
+    git_dir = os.path.join(folder, ".git")
+    repo = Repo(folder, git_dir, git_dir)
+    object_format = "sha1" if len(commit) == 40 else "sha256"
+    _run(repo, "init", "-q", "--template=", f"--object-format={object_format}")
+    return repo
+
+
+def remote_head(repo: Repo, url: str) -> str | None:
+    """Return the commit at the tip of another repository's default branch."""
+    for row in _run_remotely(repo, "ls-remote", "--", url, "HEAD").decode(errors="replace").splitlines():
+        commit, _, ref = row.partition("\t")
+        if ref == "HEAD":
+            return commit
     return None
+
+
+def fetch_commit(repo: Repo, commit: str) -> bool:
+    """Fetch one commit from `origin`, without its blobs. Returns whether the server has it."""
+    try:
+        _run_remotely(repo, *_FETCH, "--depth=1", "origin", commit)
+    except GitError:
+        # An old or a plain file server gives only whole branches. Any other failure happens again here.
+        _run_remotely(repo, *_FETCH, "origin", "+refs/heads/*:refs/remotes/origin/*")
+        return commit in _lines(repo, "rev-list", "--all")
+    return True
+
+
+def fetch_blobs(repo: Repo, tree: str, wanted: set[str]) -> None:
+    """Fetch these blobs of a tree from `origin` in one request, where git by itself would make one for each."""
+    rows = _lines(repo, "rev-list", "--objects", "--missing=print", tree)
+    missing = wanted & {row.removeprefix("?") for row in rows if row.startswith("?")}
+    if missing:
+        command = ("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--stdin", "origin")
+        _run_remotely(repo, *command, stdin=_one_per_line(missing))
+
+
+# Running git
+
+
+def environment(repo: Repo, index: str | None = None) -> dict[str, str]:
+    """Return the environment in which git works on this repo, and on `index` if one is named."""
+    env = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    # Without this, commands that only read would still rewrite the index.
+    env["GIT_OPTIONAL_LOCKS"] = "0"
+    # So that its warnings can be told from its errors.
+    env["LANGUAGE"] = "en"
+    index = index or index_in_use(repo)
+    if index:
+        env["GIT_INDEX_FILE"] = index
+    return env
+
+
+def _start(
+    repo: Repo, *args: str, stdin: bytes = b"", ok: Sequence[int] = (0,), env: dict[str, str] | None = None
+) -> Callable[[], bytes]:
+    """Start git at the root. The function waits for its output, and raises GitError unless the exit code is `ok`."""
+    seconds = repo.time_left()
+    pipe = subprocess.PIPE
+    try:
+        process = subprocess.Popen(
+            ["git", *args], cwd=repo.root, env=env or environment(repo), stdin=pipe, stdout=pipe, stderr=pipe
+        )
+    except FileNotFoundError:
+        raise GitError("git is not on the PATH; install it and try again") from None
+
+    def wait() -> bytes:
+        with process:
+            try:
+                output, said = process.communicate(stdin, timeout=seconds)
+            except subprocess.TimeoutExpired:
+                raise TimeoutError from None
+            finally:
+                process.kill()
+        if process.returncode not in ok:
+            lines = said.decode(errors="replace").strip().splitlines()
+            errors = [line for line in lines if not line.startswith("warning:")]
+            cause = errors[0] if errors else f"exit code {process.returncode}"
+            raise GitError(f"git {args[0]} failed: {cause}", cause=cause)
+        return output
+
+    return wait
+
+
+def _run(repo: Repo, *args: str, stdin: bytes = b"", ok: Sequence[int] = (0,), index: str | None = None) -> bytes:
+    """Run git at the root, and return its output."""
+    return _start(repo, *args, stdin=stdin, ok=ok, env=environment(repo, index))()
+
+
+def _run_remotely(repo: Repo, *args: str, stdin: bytes = b"") -> bytes:
+    """Run a command that reaches a URL. A remote helper that the user hasn't allowed by name is refused."""
+    limits = ["-c", "protocol.ext.allow=never", "-c", "protocol.file.allow=always"]
+    no_hooks = ["-c", f"core.hooksPath={os.devnull}"]
+    env = environment(repo) | {"GIT_PROTOCOL_FROM_USER": "0"}
+    return _start(repo, *limits, *no_hooks, *args, stdin=stdin, env=env)()
+
+
+def _answer(repo: Repo, *args: str) -> str | None:
+    """Return git's answer to a question that may have none, such as a config key or a revision."""
+    return os.fsdecode(_run(repo, *args, ok=(0, 1, 128))).strip() or None
+
+
+def _lines(repo: Repo, *args: str, stdin: bytes = b"") -> list[str]:
+    return os.fsdecode(_run(repo, *args, stdin=stdin)).split("\n")[:-1]
+
+
+def _fields(repo: Repo, *args: str) -> list[str]:
+    return _split_fields(_run(repo, *args))
+
+
+def _split_fields(output: bytes) -> list[str]:
+    """Split the output of a command that was given `-z`."""
+    return [field for field in os.fsdecode(output).split("\0") if field]
+
+
+def _one_per_line(names: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{name}\n" for name in names))
+
+
+def _describe_objects(repo: Repo, form: str, names: Sequence[str]) -> list[str]:
+    """Return a line for each object: in this form, or its name and the word "missing"."""
+    if not names:
+        return []
+    return _lines(repo, "cat-file", f"--batch-check={form}", "--buffer", stdin=_one_per_line(names))
+
+
+def _rename_options(renames: bool) -> Sequence[str]:
+    return _FIND_RENAMES if renames else ("--no-renames",)
+
+
+def _names_in(path: str) -> list[str]:
+    """Return the commits that one of git's own files lists."""
+    return (files.read(path) or b"").decode().split()
+
+
+def _file_in_header(row: bytes) -> str:
+    """Return the name in a patch's `---` or `+++` line, or the empty text where that side has no file."""
+    # Git quotes an unusual name as C does, and follows one that has a space with a tab.
+    written = row[len("--- ") :].removesuffix(b"\t")
+    if written.startswith(b'"'):
+        written = codecs.decode(written[1:-1], "unicode_escape").encode("latin-1")
+    if written == b"/dev/null":
+        return ""
+    return os.fsdecode(written)[len("a/") :]

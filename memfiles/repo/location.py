@@ -1,10 +1,19 @@
 """Finding the repository, without starting git."""
 
 import os
+import time
 
 from memfiles.errors import NotFoundError, UsageError
 
 STORE = ".memory"
+# The refs that work is reviewed into, likeliest first.
+DEFAULT_BRANCHES = (
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/remotes/origin/master",
+    "refs/heads/main",
+    "refs/heads/master",
+)
 
 
 class Repo:
@@ -14,9 +23,11 @@ class Repo:
         self.root = root
         self.git_dir = git_dir
         self.common_dir = common_dir
+        self._ends_at: float | None = None
 
     @classmethod
     def find(cls, start: str) -> "Repo":
+        """Return the repository that holds the folder `start`."""
         if not os.path.exists(start):
             raise NotFoundError(f"{start} does not exist; name a folder inside a git repository")
         folder = os.path.realpath(start)
@@ -32,23 +43,38 @@ class Repo:
                     code="no_repo",
                 )
 
+    def with_time_limit(self, seconds: float) -> "Repo":
+        """Return a copy whose git queries raise TimeoutError once this much time has passed."""
+        limited = Repo(self.root, self.git_dir, self.common_dir)
+        limited._ends_at = time.monotonic() + seconds
+        return limited
+
+    def time_left(self) -> float | None:
+        """Return the seconds until the time limit, or None if there is no limit. Raises TimeoutError after it."""
+        if self._ends_at is None:
+            return None
+        left = self._ends_at - time.monotonic()
+        if left <= 0:
+            raise TimeoutError
+        return left
+
     @property
     def has_store(self) -> bool:
         return os.path.isdir(self.path(STORE))
 
     def path(self, file: str) -> str:
-        """The absolute form of a path that starts at the root."""
+        """Return the absolute form of a path that starts at the root."""
         return os.path.normpath(os.path.join(self.root, file))
 
     def relative(self, path: str) -> str:
-        """An absolute path as seen from the root, with forward slashes. It may lead outside."""
+        """Return an absolute path as seen from the root, with forward slashes. It may lead outside."""
         try:
             return os.path.relpath(path, self.root).replace(os.sep, "/")
         except ValueError:  # On another drive.
             return path.replace(os.sep, "/")
 
     def inside(self, typed: str, cwd: str) -> str:
-        """A path typed in `cwd`, from the root. The root itself is `.`."""
+        """Return a path that was typed in `cwd` as seen from the root, which is `.`. Refuses one outside it."""
         path = os.path.normpath(os.path.join(cwd, typed.replace("\\", "/")))
         # The second form is for a path that reaches the repo through a link, as /tmp does on macOS.
         for form in (path, os.path.realpath(path)):
@@ -59,13 +85,14 @@ class Repo:
 
 
 def _git_dir(folder: str) -> str | None:
+    """Return the git directory of a work tree's root, or None if `folder` is no such root."""
     dot_git = os.path.join(folder, ".git")
     git_dir = dot_git if os.path.isdir(dot_git) else _pointer(dot_git)
     return git_dir if git_dir and os.path.lexists(os.path.join(git_dir, "HEAD")) else None
 
 
 def _pointer(path: str) -> str | None:
-    """The folder named in one of git's one-line files."""
+    """Return the folder named in one of git's one-line files."""
     try:
         with open(path, "rb") as file:
             target = os.fsdecode(file.readline()).removeprefix("gitdir:").strip()

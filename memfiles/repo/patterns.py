@@ -3,7 +3,6 @@
 Matching uses no regular expression, so a hostile pattern can't make it slow.
 """
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
@@ -28,6 +27,12 @@ def is_literal(pattern: str) -> bool:
 def fixed_start(pattern: str) -> str:
     """What every file that the pattern covers starts with."""
     return pattern.split("*")[0].split("{")[0].rpartition("/")[0]
+
+
+def folders_down_to(path: str) -> list[str]:
+    """Return `a`, `a/b` and `a/b/c` for `a/b/c`: the literal patterns that cover a path."""
+    names = path.split("/")
+    return ["/".join(names[:count]) for count in range(1, len(names) + 1)]
 
 
 def covers(pattern: str, file: str) -> bool:
@@ -127,6 +132,8 @@ class Listing:
         return self._has[pattern]
 
     def covered(self, pattern: str) -> Iterator[str]:
+        from bisect import bisect_left  # A tool's hook loads this module, and needs no Listing.
+
         start = anchor(pattern)
         for at in range(bisect_left(self._files, start), len(self._files)):
             if not self._files[at].startswith(start):

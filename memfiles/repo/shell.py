@@ -20,20 +20,32 @@ _WRAPPERS = {
 }
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _MOST_DEPTH = 20
+_LONGEST_LINE = 2000
 
 
 class Command:
-    """`words` have lost their quotes. `rest` is the text from its start to the end of its line."""
+    """`words` have lost their quotes. `rest` is the text from its start to the end of its line.
 
-    def __init__(self, words: list[str], rest: str) -> None:
+    `is_piped` says that it reads the output of the command before it, and `is_nested` that it is in parentheses or
+    backticks.
+    """
+
+    def __init__(self, words: list[str], rest: str, *, is_piped: bool = False, is_nested: bool = False) -> None:
         self.words = words
         self.rest = rest
+        self.is_piped = is_piped
+        self.is_nested = is_nested
+
+
+def simple_commands(script: str) -> list[Command]:
+    """Return each command of a script as it is written. A substitution comes before the command that holds it."""
+    return _Scanner(script, 0).scan()
 
 
 def commands(script: str, depth: int = 0) -> list[Command]:
     """Each command, and again without each wrapper such as `sudo`, and without the folder of its program."""
     found = []
-    for command in _Scanner(script.replace("\r\n", "\n"), depth).scan():
+    for command in _Scanner(script, depth).scan():
         words = command.words
         for _ in range(_MOST_DEPTH):
             words = words[next((at for at, word in enumerate(words) if not _precedes(word)), len(words)) :]
@@ -72,7 +84,9 @@ def _wrapped(program: str, words: list[str]) -> list[str]:
 
 class _Scanner:
     def __init__(self, text: str, depth: int) -> None:
-        self._text, self._depth, self._at = text, depth, 0
+        self._text = text.replace("\r\n", "\n")
+        self._depth = depth
+        self._at = 0
         self._found: list[Command] = []
         self._documents: list[str] = []
 
@@ -80,11 +94,14 @@ class _Scanner:
         """Read commands up to the end, or up to the character that closes a substitution."""
         words: list[str] = []
         start = self._at
+        is_piped = False
         while True:
             char = self._text[self._at : self._at + 1]
             if char in ("", closer, "\n", ";", "|", "(", ")") or (char == "&" and not self._ahead("&>")):
                 if words:
-                    self._found.append(Command(words, self._text[start : start + 2000].partition("\n")[0]))
+                    rest = self._text[start : start + _LONGEST_LINE].partition("\n")[0]
+                    self._found.append(Command(words, rest, is_piped=is_piped, is_nested=bool(closer)))
+                    is_piped = char == "|" and not self._ahead("||")
                 words, self._at = [], self._at + 1
                 if char in ("", closer):
                     return self._found

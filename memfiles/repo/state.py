@@ -1,23 +1,35 @@
-"""Where a clone keeps what is never committed."""
+"""What a clone keeps for itself and never commits: where that is, its small records, and work in the background.
 
+Every tool call's hook loads this module, so git is imported only where it is needed.
+"""
+
+import json
 import os
 import time
-import zlib
 
-from memfiles import __version__
-from memfiles.errors import InvalidFileError
-from memfiles.repo import files, git
+from memfiles.errors import InvalidFileError, MemfilesError
+from memfiles.repo import files
 from memfiles.repo.location import STORE, Repo
 
 PRIVATE_NOTES = "notes"
+# Where private writes wait while the git directory is read-only, as it is in some agents' sandboxes.
 WAITING = f"{STORE}/.local"
+# Set for a process that no person started.
+NO_DOWNLOAD = "MEMFILES_NO_DOWNLOAD"
 
-# The packages whose results are cached.
-_CACHED_CODE = ("notes", "notes/gate", "store", "search", "push", "checks", "enforce", "hosts/hook")
+_FAILURES_KEPT = 50
+
+
+def utc_now() -> str:
+    """Return the time in the form of `notes.dates.stamp`, without the cost of importing datetime."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+# Places
 
 
 def private_dir(repo: Repo) -> str:
-    """Shared by all worktrees, and out of reach of a commit or a clone."""
+    """Return the folder that all worktrees share, out of reach of a commit or a clone."""
     return os.path.join(repo.common_dir, "memfiles")
 
 
@@ -25,49 +37,37 @@ def private_notes_dir(repo: Repo) -> str:
     return os.path.join(private_dir(repo), PRIVATE_NOTES)
 
 
-def caches_dir(repo: Repo) -> str:
-    return os.path.join(private_dir(repo), "cache")
-
-
-def cache_dir(repo: Repo) -> str:
-    """Each build has its own, so that an upgrade trusts no old result and two installs can share a clone."""
-    package = os.path.dirname(os.path.dirname(__file__))
-    sizes = sorted(
-        (entry.name, entry.stat().st_size)
-        for folder in _CACHED_CODE
-        for entry in os.scandir(os.path.join(package, folder))
-        if entry.name.endswith(".py")
-    )
-    return os.path.join(caches_dir(repo), f"{__version__}-{zlib.crc32(repr(sizes).encode()):08x}")
-
-
-def worktree_key(repo: Repo) -> str:
-    """Tells this work tree's caches from those of the others, which share their folder."""
-    return f"{zlib.crc32(os.fsencode(repo.root)):08x}"
-
-
-def outline_path(repo: Repo) -> str:
-    """What a tool's hook trusts in place of this work tree's notes."""
-    return os.path.join(cache_dir(repo), f"outline-{worktree_key(repo)}")
+def knowledge_folders(store: str) -> list[str]:
+    """Return a store's folder and all below it that could hold a note, but for those of sessions' notes."""
+    found = [store]
+    for folder, below, _ in os.walk(store):
+        below[:] = [name for name in below if not name.startswith(".") and (folder, name) != (store, "sessions")]
+        found += [os.path.join(folder, name) for name in below]
+    return found
 
 
 def packs_dir() -> str:
-    """One for the whole machine."""
+    """Return the folder of fetched packs, which is one for the whole machine."""
     return os.path.join(_user_dir("XDG_CACHE_HOME", ".cache"), "packs")
 
 
 def personal_config() -> str:
-    """Lists the packs that the user has in every repo."""
+    """Return the file that lists the packs that the user has in every repo."""
     return os.path.join(_user_dir("XDG_CONFIG_HOME", ".config"), "config.yaml")
 
 
 def _user_dir(variable: str, default: str) -> str:
-    named = os.environ.get(variable, "")
-    return os.path.join(named if os.path.isabs(named) else os.path.expanduser(f"~/{default}"), "memfiles")
+    parent = os.environ.get(variable, "")
+    if not os.path.isabs(parent):
+        parent = os.path.expanduser(f"~/{default}")
+    return os.path.join(parent, "memfiles")
+
+
+# Writes that wait for a read-only git directory
 
 
 def writable(folder: str) -> bool:
-    """Found by trying, because a sandbox refuses writes that the permissions allow."""
+    """Whether a folder can be written. It is tried, because a sandbox refuses writes that the permissions allow."""
     probe = os.path.join(folder, f".{os.urandom(6).hex()}{files.TEMPORARY_SUFFIX}")
     try:
         os.makedirs(folder, exist_ok=True)
@@ -79,35 +79,33 @@ def writable(folder: str) -> bool:
 
 
 def private_dir_for_writing(repo: Repo) -> str:
-    """The private folder or, while the git directory is read-only, the one where writes wait."""
+    """Return the private folder or, while the git directory is read-only, the one where writes wait."""
     return private_dir(repo) if writable(private_dir(repo)) else _waiting_dir(repo)
 
 
 def waiting_log(repo: Repo, file: str) -> str:
-    """The path at which additions to a private log wait."""
+    """Return the path at which additions to a private log wait."""
+    from memfiles.repo import git
+
     path = os.path.join(_waiting_dir(repo), file)
-    if git.fields(repo, "ls-files", "-z", "--", f":(literal,icase){WAITING}/{file}"):
+    if git.tracked_files(repo, f":(literal,icase){WAITING}/{file}"):
         problem = "git tracks this, so private records can't wait in it; remove it with `git rm`"
         raise InvalidFileError(f"{WAITING}/{file}", 1, problem)
     return path
 
 
-def _waiting_dir(repo: Repo) -> str:
-    waiting = repo.path(WAITING)
-    # A clone can put anything here, and a link would turn our writes on another file.
-    inside = (os.path.join(top, name) for top, folders, names in os.walk(waiting) for name in (*folders, *names))
-    if link := next((path for path in (repo.path(STORE), waiting, *inside) if os.path.islink(path)), None):
-        raise InvalidFileError(repo.relative(link), 1, "private writes can't wait behind a symbolic link; delete it")
-    files.write(os.path.join(waiting, ".gitignore"), b"*\n")
-    return waiting
-
-
 def waiting_files(repo: Repo, folder: str) -> list[str]:
-    """The files that wait for `folder` of the private directory, from the root. No tracked file counts."""
+    """Return the files that wait for a folder of the private directory. No tracked file and no link counts."""
     if not os.path.isdir(repo.path(f"{WAITING}/{folder}")):
         return []
-    found = git.fields(repo, "ls-files", "-z", "--others", "--", f"{WAITING}/{folder}")
-    return [file for file in found if not file.endswith(("/", files.TEMPORARY_SUFFIX)) and _plain(repo, file)]
+    from memfiles.repo import git
+
+    found = []
+    for file in git.untracked_files(repo, f"{WAITING}/{folder}", with_ignored=True):
+        is_behind_link = os.path.realpath(repo.path(file)) != repo.path(file)
+        if not is_behind_link and not file.endswith(("/", files.TEMPORARY_SUFFIX)):
+            found.append(file)
+    return found
 
 
 def collect_waiting(repo: Repo, folder: str) -> None:
@@ -122,35 +120,54 @@ def collect_waiting(repo: Repo, folder: str) -> None:
             files.remove(repo.path(file))
 
 
-def _plain(repo: Repo, file: str) -> bool:
-    return os.path.realpath(repo.path(file)) == repo.path(file)
+def _waiting_dir(repo: Repo) -> str:
+    """Make the folder where writes wait, ignored by git, and return it."""
+    waiting = repo.path(WAITING)
+    paths = [repo.path(STORE), waiting]
+    for top, folders, names in os.walk(waiting):
+        paths += [os.path.join(top, name) for name in folders + names]
+    # A clone can put anything here, and a link would turn our writes on another file.
+    for path in paths:
+        if os.path.islink(path):
+            problem = "private writes can't wait behind a symbolic link; delete it"
+            raise InvalidFileError(repo.relative(path), 1, problem)
+    files.write(os.path.join(waiting, ".gitignore"), b"*\n")
+    return waiting
 
 
-# The time, for hooks, which can't afford to import datetime.
+# Decisions, timers and bookmarks, which no later run could work out again
 
 
-def utc_now() -> str:
-    """In the form of `notes.dates.stamp`, so the two compare as text."""
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+def load_record(repo: Repo, name: str) -> dict[str, str]:
+    """Return what `save_record` saved under this name. A record that is missing or damaged is empty."""
+    try:
+        saved = json.loads(files.read(_record_path(repo, name)) or b"{}")
+        return {key: str(value) for key, value in saved.items()}
+    except (OSError, ValueError, AttributeError):
+        return {}
 
 
-# Why a hook said nothing. A hook may not disturb the agent, so it leaves the cause here for `doctor`.
+def save_record(repo: Repo, name: str, record: dict[str, str]) -> None:
+    """Save a small record, where the git directory can be written. It must hold no note's text."""
+    try:
+        files.write(_record_path(repo, name), json.dumps(record).encode())
+    except MemfilesError:
+        return
 
 
-_FAILURES_KEPT = 50
+def _record_path(repo: Repo, name: str) -> str:
+    return os.path.join(private_dir(repo), "state", f"{name}.json")
 
 
 def record_failure(repo: Repo, cause: str) -> None:
-    """`cause` must be redacted already."""
+    """Keep why a hook said nothing, for `doctor`, since it may not disturb the agent. `cause` must be redacted."""
     line = f"{utc_now()} {' '.join(cause.split())[:500]}"
-    files.write(
-        _failures_path(repo),
-        "\n".join([*recent_failures(repo)[1 - _FAILURES_KEPT :], line, ""]).encode(errors="replace"),
-    )
+    lines = [*recent_failures(repo), line][-_FAILURES_KEPT:]
+    files.write(_failures_path(repo), "\n".join([*lines, ""]).encode(errors="replace"))
 
 
 def recent_failures(repo: Repo) -> list[str]:
-    """Oldest first. Each line starts with its time."""
+    """Return the hooks' last failures, oldest first. Each line starts with its time."""
     return (files.read(_failures_path(repo)) or b"").decode(errors="replace").splitlines()
 
 
@@ -158,17 +175,15 @@ def _failures_path(repo: Repo) -> str:
     return os.path.join(private_dir(repo), "hook-failures.log")
 
 
-# Work that no one should have to wait for.
-
-
-# Set for a process that no person started.
-NO_DOWNLOAD = "MEMFILES_NO_DOWNLOAD"
+# Work that no one should have to wait for
 
 
 def start_in_background(repo: Repo, module: str, *args: str) -> None:
     """Run one of our modules in a process that outlives this one, and the agent that started it."""
     import subprocess
     import sys
+
+    from memfiles.repo import git
 
     quiet = subprocess.DEVNULL
     child = subprocess.Popen(
@@ -185,5 +200,5 @@ def start_in_background(repo: Repo, module: str, *args: str) -> None:
 
 
 def refresh_caches_later(repo: Repo) -> None:
-    """Have the caches completed: parsed notes, the index, the vectors and the lines that hooks push."""
+    """Have the caches completed: parsed notes, the search index, the vectors and the lines that hooks push."""
     start_in_background(repo, "memfiles.hosts.hook.refresh")

@@ -1,31 +1,27 @@
-"""Text as people save it."""
+"""Text as people save it: UTF-8, UTF-16 or UTF-32, with or without a byte order mark, and with any line ends."""
 
-import codecs
+import json
+import re
 
 from memfiles.errors import InvalidFileError
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 # Control characters but for tab and line feed, and those that reorder a line.
-_ACTIVE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+_CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
 
 class Saved:
     """A file's text, with its own line ends, and how to turn an edited text back into the same form."""
 
     def __init__(self, data: bytes, file: str) -> None:
-        self._bom, self._encoding = sniff(data)
-        data = data[len(self._bom) :]
+        self._encoding = json.detect_encoding(data)
+        # UTF-16 and UTF-32 read either byte order, and write only the machine's.
+        self._swapped = not data.startswith("".encode(self._encoding))
         try:
             self.text = data.decode(self._encoding)
         except UnicodeDecodeError as error:
             # A legacy code page can't be told from another, and a wrong guess would garble the text.
-            line = data.count(b"\n", 0, error.start) + 1
+            line = error.object.count(b"\n", 0, error.start) + 1
             raise InvalidFileError(file, line, "this is not UTF-8 text; save the file as UTF-8") from None
         if "\0" in self.text:
             line = self.text.count("\n", 0, self.text.index("\0")) + 1
@@ -33,39 +29,40 @@ class Saved:
 
     @property
     def newline(self) -> str:
+        """The line end that the file uses, going by its first line."""
         first = self.text.find("\n")
         if first == -1:
             return "\r" if "\r" in self.text else "\n"
         return "\r\n" if self.text[first - 1 : first] == "\r" else "\n"
 
     def encode(self, text: str) -> bytes:
-        return self._bom + text.encode(self._encoding)
+        """Return a text in the file's encoding."""
+        if self._swapped:
+            return f"\ufeff{text}".encode(f"{self._encoding}-be")
+        return text.encode(self._encoding)
 
 
 def decode(data: bytes, file: str) -> str:
-    """The text of `data`, with LF line ends."""
+    """Return a file's text with LF line ends. Raises InvalidFileError for what isn't text."""
     return with_lf(Saved(data, file).text)
 
 
-def escape_controls(text: str) -> str:
-    """With whatever a terminal would act on spelled out, as JSON spells it."""
-    if text.replace("\n", "").replace("\t", "").isprintable():
-        return text
-    import re
-
-    return re.sub(_ACTIVE, lambda char: f"\\u{ord(char[0]):04x}", text)
+def decode_leniently(data: bytes) -> str:
+    """Return the text of something that we only look at, such as source code. Bad bytes become U+FFFD."""
+    return data.decode(json.detect_encoding(data), "replace")
 
 
 def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def sniff(data: bytes) -> tuple[bytes, str]:
-    """The byte order mark and the encoding, from the first four bytes."""
-    for bom, encoding in _BOMS:
-        if data.startswith(bom):
-            return bom, encoding
-    # Markdown starts with an ASCII character often enough to recognise UTF-16 that has no mark.
-    if len(data) >= 2 and (data[0] == 0) != (data[1] == 0):
-        return b"", "utf-16-be" if data[0] == 0 else "utf-16-le"
-    return b"", "utf-8"
+def lines_with_ends(text: str) -> list[str]:
+    """Split at CR, LF and CRLF only, and keep them. `str.splitlines` would also split at a form feed."""
+    return re.findall(_LINE, text)
+
+
+def escape_controls(text: str) -> str:
+    """Return a text with whatever a terminal would act on spelled out, as JSON spells it."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
+    return re.sub(_CONTROLS, lambda char: f"\\u{ord(char[0]):04x}", text)

@@ -1,10 +1,18 @@
-"""Running a regular expression from a note, which may take for ever, within a time limit."""
+"""Running a note's regular expression, which may take for ever, within a limit.
+
+The limit is on processor time. That has a timer of its own, so a caller's `signal.alarm` is left alone, and a busy
+machine doesn't use it up. The `regex` package has a timeout too, but reads some patterns differently from `re`.
+"""
 
 import re
+import signal
 import sys
 
-# For the pattern to get through a large change, one second is added for each million characters.
-SECONDS = 1.0
+_SECONDS = 1.0
+_LEAST_SECONDS = 0.02
+# For a pattern to get through a large change, the limit counts once more for each this many characters.
+_CHARACTERS = 1_000_000
+_WORKER_START_SECONDS = 1.0
 
 _WORKER = """
 import json, re, sys
@@ -14,44 +22,59 @@ json.dump([at for at, text in enumerate(texts) if test(text)], sys.stdout)
 """
 
 
-def matching(pattern: str, texts: list[str], *, anchored: bool = False, seconds: float = SECONDS) -> list[int]:
-    """The places of the texts that match. Raises TimeoutError."""
-    import signal
+class TooSlowError(Exception):
+    """A pattern ran out of time."""
 
-    if not texts:
-        return []
-    method = "match" if anchored else "search"
-    seconds += sum(map(len, texts)) / 1_000_000
+
+class Matcher:
+    """Runs one pattern after another. Each that is too slow halves the limit, so that many of them can't add up."""
+
+    def __init__(self, seconds: float = _SECONDS) -> None:
+        self._seconds = seconds
+
+    def matching(self, pattern: str, texts: list[str], *, anchored: bool = False) -> list[int]:
+        """Return the places of the texts that match. Raises TooSlowError, and what `re.compile` raises."""
+        if not texts:
+            return []
+        method = "match" if anchored else "search"
+        seconds = self._seconds * (1 + sum(map(len, texts)) / _CHARACTERS)
+        try:
+            return _match_with_timer(pattern, texts, method, seconds)
+        except TooSlowError:
+            self._seconds = max(self._seconds / 2, _LEAST_SECONDS)
+            raise
+
+
+def _match_with_timer(pattern: str, texts: list[str], method: str, seconds: float) -> list[int]:
     try:
-        previous = signal.signal(signal.SIGALRM, _interrupt)
-    except (AttributeError, ValueError):  # Windows has no alarm, and a thread can't be given one.
-        return _in_worker(pattern, texts, method, seconds)
+        earlier_handler = signal.signal(signal.SIGVTALRM, _interrupt)
+    except (AttributeError, ValueError):  # Windows has no such timer, and a thread can't be given one.
+        return _match_in_worker(pattern, texts, method, seconds)
+    earlier_timer = signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
-        signal.setitimer(signal.ITIMER_REAL, seconds)
         test = getattr(re.compile(pattern), method)
         return [at for at, text in enumerate(texts) if test(text)]
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+        signal.setitimer(signal.ITIMER_VIRTUAL, *earlier_timer)
+        signal.signal(signal.SIGVTALRM, earlier_handler)
 
 
 def _interrupt(*_: object) -> None:
-    raise TimeoutError
+    raise TooSlowError
 
 
-def _in_worker(pattern: str, texts: list[str], method: str, seconds: float) -> list[int]:
+def _match_in_worker(pattern: str, texts: list[str], method: str, seconds: float) -> list[int]:
+    """Match in a process that can be killed."""
     import json
     import subprocess
 
     request = json.dumps([pattern, texts, method]).encode()
+    command = [sys.executable, "-I", "-S", "-c", _WORKER]
     try:
-        done = subprocess.run(
-            [sys.executable, "-I", "-S", "-c", _WORKER],
-            input=request,
-            capture_output=True,
-            timeout=seconds + 1,
-            check=True,
-        )
-    except subprocess.SubprocessError:
-        raise TimeoutError from None
+        done = subprocess.run(command, input=request, capture_output=True, timeout=seconds + _WORKER_START_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise TooSlowError from None
+    if done.returncode:
+        re.compile(pattern)  # This raises the cause here, if the pattern is at fault.
+        raise TooSlowError
     return list(json.loads(done.stdout))

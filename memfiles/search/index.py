@@ -20,7 +20,7 @@ from memfiles.errors import MemfilesError
 from memfiles.notes.markdown import SECTIONS, sections
 from memfiles.notes.note import Note
 from memfiles.notes.words import terms
-from memfiles.repo import state
+from memfiles.repo import cache, state
 from memfiles.repo.locks import BusyError, Lock
 from memfiles.search import weights
 from memfiles.store.entry import Entry
@@ -189,17 +189,16 @@ def look_up(
 
 
 def _with_unindexed(found: Postings, snapshot: Snapshot, entries: list[Entry], wanted: Collection[str]) -> Postings:
+
+    def weigh(missing: list[Entry]) -> dict[Entry, object]:
+        return dict(zip(missing, _weighted(snapshot, missing), strict=True))
+
     for start in range(0, len(entries), _BATCH):
-        batch = {f"terms {entry.key}": entry for entry in entries[start : start + _BATCH]}
-        known = snapshot.cache.results(batch)
-        if unknown := [name for name in batch if name not in known]:
-            fresh = dict(zip(unknown, _weighted(snapshot, [batch[name] for name in unknown]), strict=True))
-            snapshot.cache.keep(fresh)
-            known |= fresh
-        for name, entry in batch.items():
-            found.lengths[entry.key] = sum(known[name].values())
-            for term in known[name].keys() & wanted:
-                found.weights[term][entry.key] = known[name][term]
+        keys = {entry: entry.key for entry in entries[start : start + _BATCH]}
+        for entry, weighted in snapshot.cache.memo("terms", keys, weigh).items():
+            found.lengths[entry.key] = sum(weighted.values())
+            for term in weighted.keys() & wanted:
+                found.weights[term][entry.key] = weighted[term]
     return found
 
 
@@ -209,8 +208,8 @@ def _update(folder: str, snapshot: Snapshot, progress: Progress | None) -> Any:
         present = [key for leaf, _ in reader.leaf_readers() for key in documents(leaf)[0]]
     keys = {entry.key for entry in snapshot.entries}
     # A small snapshot, such as an early commit's, has no say in what the usual ones need.
-    largest = max(len(keys), snapshot.cache.results(["largest index"]).get("largest index", 0))
-    snapshot.cache.keep({"largest index": largest})
+    largest = max(len(keys), cache.load_marshal_file(f"{folder}.largest") or 0)
+    cache.save_marshal_file(f"{folder}.largest", largest)
     if len(present) > 2 * largest + _SPARE_VERSIONS and 2 * len(keys) > largest:
         with index.writer() as writer:
             writer.optimize = True

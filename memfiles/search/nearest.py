@@ -97,9 +97,9 @@ def _telling_terms(content: Content) -> dict[str, float]:
 
 
 def _alike(snapshot: Snapshot, content: Content, among: list[Entry]) -> tuple[list[Entry], list[Entry]]:
-    own = {entry.key: entry for entry in among if entry.kind == content.kind and not entry.in_pack}
+    own = [entry for entry in among if entry.kind == content.kind and not entry.in_pack]
     words = wording(content)
-    found = snapshot.cache.wordings(own)
-    shares = {own[key]: overlap(words, set(other.split())) if words or other else 1 for key, other in found.items()}
+    found = snapshot.wordings(own)
+    shares = {entry: overlap(words, other) if words or other else 1 for entry, other in found.items()}
     twins = sorted((entry for entry in shares if shares[entry] >= TWIN_OVERLAP), key=lambda e: (-shares[e], e.file))
     return twins, [entry for entry in twins if shares[entry] == 1]

@@ -121,7 +121,11 @@ class Ranking:
         linked = self._without_echoes(linked, own)
         allowed = set(map(attrgetter("key"), among))
         # Being written at the same time lifts a note that matches. By itself it is no reason to show one.
-        keys = {*linked, *(own.keys() & together.keys()), *(key for key in self._snapshot.favour if key in own)}
+        keys = {
+            *linked,
+            *(own.keys() & together.keys()),
+            *(key for key in self._snapshot.feedback_factors if key in own),
+        }
         keys.update(islice(filter(allowed.__contains__, by_score), weights.WEIGHED + 3 * limit))
         keys.update(entry.key for entry in (among if self._periods else ()) if self._dates(entry))
         scores = {}
@@ -157,8 +161,8 @@ class Ranking:
     def _without_echoes(self, gifts: dict[str, LinkBoost], own: Mapping[str, float]) -> dict[str, LinkBoost]:
         """Linked notes that read alike, or a skill and its sources, match by the same words. Those count once."""
         pairs = {key: giver for key, (_, giver) in gifts.items() if key in own}
-        stored = self._snapshot.cache.wordings({*pairs, *(giver.key for giver in pairs.values())}) if pairs else {}
-        words = defaultdict(set, {key: set(text.split()) for key, text in stored.items()})
+        linked = [*(self._snapshot.by_key[key] for key in pairs), *pairs.values()]
+        words = {entry.key: found for entry, found in self._snapshot.wordings(linked).items()}
         return gifts | {
             key: (max(gifts[key][0] - own[key], 0), giver)
             for key, giver in pairs.items()
@@ -171,7 +175,7 @@ class Ranking:
         standing *= weights.NAMED_TAG if entry.tag_lines and self._named_tags(entry) else 1
         standing *= weights.NAMED_DATE if self._periods and self._dates(entry) else 1
         standing *= weights.IN_HAND if entry.key in self._in_hand else 1
-        standing *= self._snapshot.favour.get(entry.key, 1) * (weights.PACK if entry.in_pack else 1)
+        standing *= self._snapshot.feedback_factors.get(entry.key, 1) * (weights.PACK if entry.in_pack else 1)
         return standing * (weights.SKILL if entry.kind == "skill" else 1)
 
     def _named_tags(self, entry: Entry) -> list[str]:
@@ -185,11 +189,11 @@ class Ranking:
 
     def _twins_last(self, ordered: list[Entry], scores: Mapping[Entry, float]) -> list[tuple[Entry, float]]:
         """A note that repeats a better one gives way to notes that add something."""
-        wordings = self._snapshot.cache.wordings([entry.key for entry in ordered[: weights.TWIN_PLACES]])
+        wordings = self._snapshot.wordings(ordered[: weights.TWIN_PLACES])
         seen: list[set[str]] = []
         found = []
         for entry in ordered:
-            words = set(wordings.get(entry.key, "").split())
+            words = wordings.get(entry, set())
             repeats = bool(words) and any(_are_twins(words, other) for other in seen)
             seen += [words] if words and not repeats else []
             found.append((entry, round(scores[entry] * (weights.TWIN if repeats else 1), 4)))
@@ -202,7 +206,7 @@ class Ranking:
         reasons += [f"is about {path}" for path in self.named.get(entry.key, ())]
         reasons += ["is about a file in hand"] * (entry.key in self._in_hand)
         reasons += [f"is tagged {tag}" for tag in self._named_tags(entry)]
-        if (favour := self._snapshot.favour.get(entry.key, 1)) != 1:
+        if (favour := self._snapshot.feedback_factors.get(entry.key, 1)) != 1:
             reasons.append(f"has {'helped' if favour > 1 else 'misled'} in this clone")
         return reasons + [f"dates from {words}" for words in self._dates(entry)]
 

@@ -19,10 +19,10 @@ from memfiles.errors import MemfilesError
 from memfiles.notes.compose import correction_body
 from memfiles.notes.gate.secrets import redact_freely
 from memfiles.notes.note import FOLDERS, Content, Note
-from memfiles.notes.prose import one_line
+from memfiles.notes.prose import cut, one_line
 from memfiles.repo import files, state
 from memfiles.repo.location import Repo
-from memfiles.store import sources
+from memfiles.store import worktree
 from memfiles.store.entry import name_of
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
@@ -157,10 +157,11 @@ def _unseen(store: Store, drafts: list[Draft]) -> Iterator[tuple[str, Content, b
 def _already_said(snapshot: Snapshot) -> Callable[[Content], bool]:
     from memfiles.notes.compare import TWIN_OVERLAP, banned, opposed, overlap, wording
 
-    live = {entry.key: entry for entry in snapshot.knowledge}
-    wordings = [(live[key], set(words.split())) for key, words in snapshot.cache.wordings(live).items()]
+    wordings = snapshot.wordings(snapshot.knowledge).items()
 
-    rules = [entry for entry in live.values() if entry.kind in ("convention", "correction") and not entry.path_lines]
+    rules = [
+        entry for entry in snapshot.knowledge if entry.kind in ("convention", "correction") and not entry.path_lines
+    ]
     bans = {banned(note.title) for note in snapshot.notes(rules)} - {None}
 
     def agrees(note: Note, content: Content) -> bool:
@@ -184,21 +185,21 @@ def _already_said(snapshot: Snapshot) -> Callable[[Content], bool]:
 
 def snapshot_of(store: Store, found: list[str]) -> Snapshot:
     """Some drafts' files, read through the gate as a snapshot of their own."""
-    from memfiles.store.entry import blob_of, key_of
+    from memfiles.store.entry import key_of_data
     from memfiles.store.parsing import read_note
 
     entries = []
     for path in found:
         file = store.repo.relative(path)
-        data = sources.read_from_disk(store.repo, file)
-        key = key_of(file, data if isinstance(data, str) else blob_of(data))
+        data = worktree.read_note_file(store.repo, file)
+        key = key_of_data(file, data)
         entries.append(read_note(key, file, "/".join(file.split("/")[-2:]), "private", data).entry)
     return Snapshot(
         entries,
         config=store.config(),
         templates={},
         cache=store.cache,
-        read=lambda entry: sources.read_from_disk(store.repo, entry.file),
+        read=lambda entry: worktree.read_note_file(store.repo, entry.file),
         now=store.now(),
     )
 
@@ -238,8 +239,7 @@ def clean(text: str) -> str:
 
 def shortened(text: str, length: int) -> str:
     """Cleaned before it is cut, since half a secret would no longer be recognised."""
-    text = clean(text)
-    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + " …"
+    return cut(clean(text), length)
 
 
 def code(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The part of a note that is needed to choose it, cheap enough to load for every note in a store."""
+"""Which files are notes, and the part of a note that is needed to choose it."""
 
 import json
 from collections.abc import Iterable
@@ -8,8 +8,19 @@ from typing import Any, NamedTuple
 from memfiles.notes.note import FOLDERS
 from memfiles.repo.location import STORE
 
+TEMPLATES = f"{STORE}/templates"
 # Any other origin is the name of a pack.
 LOCAL = ("repo", "private")
+MAX_BYTES = 1024 * 1024
+
+# Why a note's bytes can't be had. Whatever reads a note returns such a text in their place.
+TOO_LARGE = "the note is over 1 MB; split it, or keep the bulk in another file"
+SYMLINK = "a note may not be a symbolic link; put the file itself here"
+
+_KINDS = {folder: kind for kind, folder in FOLDERS.items()}
+_NOT_NOTES = ("readme.md", "prewarm.md")
+# Emacs's locks and macOS's resource forks.
+_DEBRIS = (".#", "._")
 
 
 class Trouble(NamedTuple):
@@ -19,10 +30,14 @@ class Trouble(NamedTuple):
     line: int
     message: str
     fingerprint: str = ""
+    is_merge_conflict: bool = False
 
 
 class Entry(NamedTuple):
-    """One version of one file, which `key` stands for. `place` is its path in its store."""
+    """One version of one file, which `key` stands for. `place` is its path in its store.
+
+    Every command loads the entry of every note, so the fields are flat, and a list is one text with a line per item.
+    """
 
     key: str
     file: str
@@ -60,57 +75,41 @@ class Entry(NamedTuple):
         return [Trouble(*trouble) for trouble in json.loads(self.trouble_json or "[]")]
 
 
-class Parsed(NamedTuple):
-    """All that is cached of a file: its entry, its content as JSON, and its distinct words."""
-
-    entry: Entry
-    content: str = ""
-    wording: str = ""
-
-
-def as_entries(rows: Iterable[tuple[Any, ...]]) -> list[Entry]:
-    """Several times quicker than calling Entry for each."""
+def as_entries(rows: Iterable[Iterable[Any]]) -> list[Entry]:
+    """Turn saved rows back into entries. This is several times quicker than calling Entry for each."""
     return list(map(tuple.__new__, repeat(Entry), rows))
 
 
 def as_rows(entries: Iterable[Entry]) -> list[tuple[Any, ...]]:
-    """Equal texts become one object, which is then saved and loaded once."""
+    """Turn entries into plain tuples. Equal texts become one object, which is then saved and loaded once."""
     texts: dict[str, str] = {}
-    return [
-        tuple(texts.setdefault(field, field) if type(field) is str else field for field in entry) for entry in entries
-    ]
+    rows = []
+    for entry in entries:
+        rows.append(tuple(texts.setdefault(field, field) if type(field) is str else field for field in entry))
+    return rows
 
 
 def key_of(file: str, blob: str) -> str:
+    """Return the key of the version of a file that has this blob."""
     import hashlib
 
     return hashlib.sha256(f"{blob} {file}".encode(errors="replace")).hexdigest()[:32]
 
 
+def key_of_data(file: str, data: bytes | str) -> str:
+    """Return the key of the version of a file that has these bytes, or this reason for having none."""
+    return key_of(file, data if isinstance(data, str) else blob_of(data))
+
+
 def blob_of(data: bytes) -> str:
-    """Git's name for these bytes, so that the work tree, the index and history share what is cached."""
+    """Return git's name for these bytes, so that the work tree, the index and history share what is cached."""
     import hashlib
 
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
-# Which files are notes, and what their places say about them.
-
-
-TEMPLATES = f"{STORE}/templates"
-
-MAX_BYTES = 1024 * 1024
-TOO_LARGE = "the note is over 1 MB; split it, or keep the bulk in another file"
-SYMLINK = "a note may not be a symbolic link; put the file itself here"
-
-_KINDS = {folder: kind for kind, folder in FOLDERS.items()}
-_NOT_NOTES = ("readme.md", "prewarm.md")
-# Emacs's locks and macOS's resource forks.
-_DEBRIS = (".#", "._")
-
-
 def is_note(place: str) -> bool:
-    """`place` is a path in the store, such as `conventions/tabs.md`."""
+    """Whether a path in the store, such as `conventions/tabs.md`, is that of a note."""
     *folders, name = place.split("/")
     if not name.lower().endswith(".md") or name.startswith(_DEBRIS):
         return False
@@ -120,18 +119,22 @@ def is_note(place: str) -> bool:
 
 
 def is_note_file(file: str) -> bool:
-    """`file` is a path from the repo root."""
-    return file.startswith(f"{STORE}/") and is_note(file[len(STORE) + 1 :])
+    """Whether a path from the repo root is that of a note."""
+    return file.startswith(f"{STORE}/") and is_note(file.removeprefix(f"{STORE}/"))
 
 
 def kind_of(place: str) -> str:
+    """Return the kind that a note's top folder gives it."""
     return _KINDS.get(place.partition("/")[0].lower(), "memory")
 
 
 def name_of(place: str) -> str:
+    """Return a note's file name without its folders and its `.md`."""
     return place.rpartition("/")[2][: -len(".md")]
 
 
 def place_for(kind: str, name: str, created: str | None) -> str:
-    month = f"{created[:7]}/" if kind == "session" and created else ""
-    return f"{FOLDERS[kind]}/{month}{name}.md"
+    """Return where in the store a new note goes. Sessions have a folder for each month."""
+    if kind == "session" and created:
+        return f"{FOLDERS[kind]}/{created[: len('YYYY-MM')]}/{name}.md"
+    return f"{FOLDERS[kind]}/{name}.md"

@@ -16,33 +16,38 @@ _FILE = f"{_FOLDER}/votes.jsonl"
 # The share of the way to 1, or to 0, that one vote moves a note. Being misled costs more than being helped saves.
 _HELPED = 0.15
 _MISLED = 0.25
-_LEAST_FAVOUR, _MOST_FAVOUR = 0.3, 1.4
+# The bounds of what votes can do to a note's rank, so that words still decide.
+_LEAST_FACTOR = 0.3
+_MOST_FACTOR = 1.4
 
 
 class Vote:
     """`by` is "guard" where the note's guard fired, and empty where someone said so."""
 
     def __init__(self, name: str, helped: bool, confidence: float, time: str, by: str) -> None:
-        self.name, self.helped, self.confidence, self.time, self.by = name, helped, confidence, time, by
-
-
-def record(repo: Repo, name: str, helped: bool, confidence: float, *, by: str = "", time: str | None = None) -> None:
-    line = json.dumps([name, helped, confidence, time or utc_now(), by])
-    log = path(repo) if state.writable(state.private_dir(repo)) else state.waiting_log(repo, _FILE)
-    files.append(log, f"\n{line}")
+        self.name = name
+        self.helped = helped
+        self.confidence = confidence
+        self.time = time
+        self.by = by
 
 
 def path(repo: Repo) -> str:
     return os.path.join(state.private_dir(repo), _FILE)
 
 
-def fired(repo: Repo, notes: dict[str, float]) -> None:
-    """A guard that stops a mistake counts for its note, once a day, however often the mistake is tried.
+def record(repo: Repo, name: str, helped: bool, confidence: float, *, by: str = "", time: str | None = None) -> None:
+    """Add a vote on the note with this id."""
+    line = json.dumps([name, helped, confidence, time or utc_now(), by])
+    log = path(repo) if state.writable(state.private_dir(repo)) else state.waiting_log(repo, _FILE)
+    files.append(log, f"\n{line}")
 
-    `notes` has the confidence of each, by id.
-    """
-    today, cast = utc_now()[:10], votes(repo)
-    for name, confidence in notes.items():
+
+def record_guards_fired(repo: Repo, confidences: dict[str, float]) -> None:
+    """Vote for the notes, by id, whose guards stopped a mistake: once a day, however often the mistake is tried."""
+    today = utc_now()[: len("YYYY-MM-DD")]
+    cast = votes(repo)
+    for name, confidence in confidences.items():
         counted = any(vote.by == "guard" and vote.time.startswith(today) for vote in cast.get(name, ()))
         if not counted and state.writable(state.private_dir(repo)):
             try:
@@ -52,7 +57,7 @@ def fired(repo: Repo, notes: dict[str, float]) -> None:
 
 
 def votes(repo: Repo) -> dict[str, list[Vote]]:
-    """By note id, oldest first."""
+    """Return the votes by note id, oldest first."""
     logs = [path(repo), *map(repo.path, state.waiting_files(repo, _FOLDER))]
     found: dict[str, list[Vote]] = {}
     for line in b"\n".join(files.read(log) or b"" for log in logs).splitlines():
@@ -65,21 +70,25 @@ def votes(repo: Repo) -> dict[str, list[Vote]]:
 
 
 def pending(cast: list[Vote], confidence: float) -> list[Vote]:
-    """The votes that a note's confidence doesn't reflect yet."""
-    folded = max((at for at, vote in enumerate(cast) if vote.confidence != confidence), default=-1)
-    return cast[folded + 1 :]
+    """Return the votes that a note's confidence doesn't reflect yet."""
+    last_used = max((at for at, vote in enumerate(cast) if vote.confidence != confidence), default=-1)
+    return cast[last_used + 1 :]
 
 
 def feedback_factor(cast: list[Vote], confidence: float) -> float:
-    """What the pending votes multiply a note's standing by. It is bounded, so that words still decide."""
+    """Return what the pending votes multiply a note's standing by."""
     factor = 1.0
     for vote in pending(cast, confidence):
-        factor = min(max(factor * (1 + _HELPED if vote.helped else 1 - _MISLED), _LEAST_FAVOUR), _MOST_FAVOUR)
+        factor *= 1 + _HELPED if vote.helped else 1 - _MISLED
+        factor = min(max(factor, _LEAST_FACTOR), _MOST_FACTOR)
     return factor
 
 
 def folded(cast: list[Vote], confidence: float) -> float:
-    """The confidence that the pending votes call for."""
+    """Return the confidence that the pending votes call for."""
     for vote in pending(cast, confidence):
-        confidence += _HELPED * (1 - confidence) if vote.helped else -_MISLED * confidence
+        if vote.helped:
+            confidence += _HELPED * (1 - confidence)
+        else:
+            confidence -= _MISLED * confidence
     return round(confidence, 2)

@@ -1,78 +1,84 @@
 """From files to entries, parsing only the versions that the cache has never seen."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from memfiles.store.cache import Cache
-from memfiles.store.entry import Entry, Parsed, blob_of, key_of, kind_of
-
-# How long a caller will wait for notes that have never been read.
-
+from memfiles.repo.cache import Cache
+from memfiles.store.entry import Entry, as_entries, key_of_data, kind_of
 
 # However slow the machine is, about this many notes are read.
 _LEAST_NOTES = 100
-
-
-class Deadline:
-    """Without `seconds`, for as long as it takes. `cut_short` says that notes were left unread."""
-
-    def __init__(self, seconds: float | None = None, progress: Callable[[int, int], None] | None = None) -> None:
-        self._deadline = None if seconds is None else time.monotonic() + seconds
-        self.progress = progress or (lambda done, total: None)
-        self.cut_short = False
-        self._asked = 0
-
-    def out_of_time(self, done: int = 1) -> bool:
-        """`done` is the number of notes that were read since the last call."""
-        self._asked += done
-        self.cut_short = self._deadline is not None and self._asked > _LEAST_NOTES and time.monotonic() > self._deadline
-        return self.cut_short
-
-
-# Each batch is kept, so that memory stays flat and an interrupted first run isn't wasted.
+# Notes are read in batches, so that memory stays flat.
 _BATCH = 1000
-# What an agent can least do without comes first, for a caller that runs out of time.
+# Of more notes than this, a caller with a deadline may not get all.
+_MANY_NOTES = 250
+# What an agent can least do without is read first.
 _URGENT_KINDS = {"correction": 0, "convention": 1}
 
 
-class Source(NamedTuple):
+class Deadline:
+    """How long a caller waits for notes that have never been read. `expired` says that some were left unread."""
+
+    def __init__(self, seconds: float | None = None, progress: Callable[[int, int], None] | None = None) -> None:
+        self._ends_at = None if seconds is None else time.monotonic() + seconds
+        self._notes_read = 0
+        self.progress = progress or (lambda done, total: None)
+        self.expired = False
+
+    def out_of_time(self, notes_read: int = 1) -> bool:
+        """Count the notes that were read since the last call, and return whether to stop reading."""
+        self._notes_read += notes_read
+        if self._ends_at is not None and self._notes_read > _LEAST_NOTES:
+            self.expired = time.monotonic() > self._ends_at
+        return self.expired
+
+
+class NoteFile(NamedTuple):
+    """Where a note is. `place` is its path in its store, and `origin` says which store."""
+
     file: str
     place: str
     origin: str
 
 
 def load_notes(
-    cache: Cache, sources: Sequence[Source], read: Callable[[Source], bytes | str | None], pace: Deadline
+    cache: Cache, notes: Sequence[NoteFile], read: Callable[[NoteFile], bytes | str | None], deadline: Deadline
 ) -> dict[str, Entry]:
-    """By file. `read` gives a note's bytes, the reason why they can't be had, or None if it has gone."""
+    """Return the entries by file. `read` gives a note's bytes, why they can't be had, or None if it has gone."""
+    if len(notes) > _MANY_NOTES:
+        notes = sorted(notes, key=lambda note: _URGENT_KINDS.get(kind_of(note.place), len(_URGENT_KINDS)))
     entries: dict[str, Entry] = {}
-    if len(sources) > _BATCH // 4:
-        sources = sorted(sources, key=lambda source: _URGENT_KINDS.get(kind_of(source.place), 2))
-    for start in range(0, len(sources), _BATCH):
-        if pace.out_of_time(start):
+    for start in range(0, len(notes), _BATCH):
+        if deadline.out_of_time(start):
             break
-        texts = {
-            key_of(source.file, data if isinstance(data, str) else blob_of(data)): (source, data)
-            for source in sources[start : start + _BATCH]
-            if (data := read(source)) is not None
-        }
-        known = cache.entries(texts)
-        if unknown := {key: text for key, text in texts.items() if key not in known}:
-            fresh = _parse(unknown, pace)
-            cache.add(fresh)
-            known |= {parsed.entry.key: parsed.entry for parsed in fresh}
-        entries |= {entry.file: entry for entry in known.values()}
-        pace.progress(min(start + _BATCH, len(sources)), len(sources))
+        found = {note: read(note) for note in notes[start : start + _BATCH]}
+        texts = {note: data for note, data in found.items() if data is not None}
+        entries |= {entry.file: entry for entry in _load_batch(cache, texts, deadline)}
+        deadline.progress(min(start + _BATCH, len(notes)), len(notes))
     return entries
 
 
-def _parse(texts: dict[str, tuple[Source, bytes | str]], pace: Deadline) -> list[Parsed]:
+def parse_notes(cache: Cache, versions: Iterable[tuple[str, NoteFile, bytes | str]]) -> dict[str, Entry]:
+    """Parse and gate each key's note, keep its content, and return the entries by key."""
+    # This loads YAML and the gate, which a command that finds every note in the cache can do without.
     from memfiles.store.parsing import read_note
 
-    def is_plain(key: str) -> bool:
-        data = texts[key][1]
-        return isinstance(data, str) or not (b"\nguard" in data or b"\npinned" in data)
+    parsed = {key: read_note(key, *note, data) for key, note, data in versions}
+    cache.put("content", {key: note.content for key, note in parsed.items() if note.content})
+    return {key: note.entry for key, note in parsed.items()}
 
-    order = sorted(texts, key=is_plain)
-    return [read_note(key, *texts[key][0], texts[key][1]) for key in order if not pace.out_of_time()]
+
+def _load_batch(cache: Cache, texts: dict[NoteFile, bytes | str], deadline: Deadline) -> list[Entry]:
+    notes = {key_of_data(note.file, data): note for note, data in texts.items()}
+
+    def parse(keys: list[str]) -> dict[str, Entry]:
+        urgent_first = sorted(keys, key=lambda key: not _may_be_guarded_or_pinned(texts[notes[key]]))
+        in_time = (key for key in urgent_first if not deadline.out_of_time())
+        return parse_notes(cache, ((key, notes[key], texts[notes[key]]) for key in in_time))
+
+    return as_entries(cache.memo("entry", {key: key for key in notes}, parse).values())
+
+
+def _may_be_guarded_or_pinned(data: bytes | str) -> bool:
+    return isinstance(data, bytes) and (b"\nguard" in data or b"\npinned" in data)

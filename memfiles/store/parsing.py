@@ -2,19 +2,25 @@
 
 import json
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from memfiles.errors import InvalidFileError
-from memfiles.notes.compare import wording
+from memfiles.errors import InvalidFileError, MergeConflictError
 from memfiles.notes.gate import scan
 from memfiles.notes.note import Content
 from memfiles.notes.parse import parse
 from memfiles.repo.text import decode
-from memfiles.store.entry import LOCAL, MAX_BYTES, TOO_LARGE, Entry, Parsed, Trouble, kind_of, name_of
+from memfiles.store.entry import LOCAL, MAX_BYTES, TOO_LARGE, Entry, Trouble, kind_of, name_of
+
+
+class Parsed(NamedTuple):
+    """All that is cached of a file. `content` has the fields of a Content, or is None if the file can't be read."""
+
+    entry: Entry
+    content: dict[str, Any] | None = None
 
 
 def read_note(key: str, file: str, place: str, origin: str, data: bytes | str) -> Parsed:
-    """`data` is the file's bytes, or the reason why they can't be had."""
+    """Parse and gate a note. `data` is the file's bytes, or the reason why they can't be had."""
     prefix = "" if origin in LOCAL else f"{origin}:"
     entry = Entry(key, file, place, origin, prefix + name_of(place), kind_of(place))
     try:
@@ -22,8 +28,9 @@ def read_note(key: str, file: str, place: str, origin: str, data: bytes | str) -
             raise InvalidFileError(file, 1, "the file's name holds markup or control characters; rename it")
         content, threats = examine(data, file, entry.kind)
     except InvalidFileError as error:
-        problem = Trouble("invalid", error.line, scan.defuse(scan.redact(error.problem)))
-        return Parsed(entry._replace(trouble_json=json.dumps([problem])))
+        message = scan.defuse(scan.redact(error.problem))
+        trouble = Trouble("invalid", error.line, message, is_merge_conflict=isinstance(error, MergeConflictError))
+        return Parsed(entry._replace(trouble_json=json.dumps([trouble])))
     if prefix:
         content = _confined(content, prefix)
     safe = _defused(vars(content))
@@ -44,13 +51,15 @@ def read_note(key: str, file: str, place: str, origin: str, data: bytes | str) -
         trouble_json=json.dumps(threats) if threats else "",
         supersedes_lines="\n".join(safe["supersedes"]),
     )
-    return Parsed(entry, json.dumps(safe), " ".join(wording(content)))
+    return Parsed(entry, safe)
 
 
 def examine(data: bytes | str, file: str, kind: str) -> tuple[Content, list[Trouble]]:
-    """A note's content as written, and what the gate finds in it."""
-    if isinstance(data, str) or len(data) > MAX_BYTES:
-        raise InvalidFileError(file, 1, data if isinstance(data, str) else TOO_LARGE)
+    """Return a note's content as written, and what the gate finds in it. Raises InvalidFileError."""
+    if isinstance(data, str):
+        raise InvalidFileError(file, 1, data)
+    if len(data) > MAX_BYTES:
+        raise InvalidFileError(file, 1, TOO_LARGE)
     text = decode(data, file)
     content = parse(text, file, kind)
     threats = {threat.fingerprint: threat for threat in scan.scan(text)}
@@ -62,7 +71,7 @@ def examine(data: bytes | str, file: str, kind: str) -> tuple[Content, list[Trou
 
 
 def _confined(content: Content, prefix: str) -> Content:
-    """A pack's note can't pin, and whatever it names is in its own pack."""
+    """Return a pack's note as it counts here: it can't pin, and whatever it names is in its own pack."""
     return replace(
         content,
         pinned=False,
@@ -73,6 +82,7 @@ def _confined(content: Content, prefix: str) -> Content:
 
 
 def _defused(value: Any) -> Any:
+    """Return a value with the gate's rewriting applied to every text in it."""
     if isinstance(value, dict):
         return {name: _defused(item) for name, item in value.items()}
     if isinstance(value, tuple):
@@ -81,6 +91,9 @@ def _defused(value: Any) -> Any:
 
 
 def _texts(value: object) -> list[str]:
-    if isinstance(value, dict | tuple):
-        return [text for item in (value.values() if isinstance(value, dict) else value) for text in _texts(item)]
+    """Return every text in a value."""
+    if isinstance(value, dict):
+        return _texts(tuple(value.values()))
+    if isinstance(value, tuple):
+        return [text for item in value for text in _texts(item)]
     return [value] if isinstance(value, str) else []

@@ -1,6 +1,6 @@
 """Choosing notes by what they are and what they are about."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -21,10 +21,12 @@ class Filters(NamedTuple):
 
 
 def select(snapshot: Snapshot, filters: Filters) -> list[Entry]:
+    """Return the notes that pass the filters."""
     entries = snapshot.entries if filters.ended else snapshot.active
     if filters.kinds:
         entries = [entry for entry in entries if entry.kind in filters.kinds]
-    if wanted := {tag.casefold() for tag in filters.tags}:
+    if filters.tags:
+        wanted = {tag.casefold() for tag in filters.tags}
         entries = [entry for entry in entries if wanted.issubset(entry.tags)]
     if filters.since:
         entries = [entry for entry in entries if entry.created and entry.created >= filters.since]
@@ -34,39 +36,43 @@ def select(snapshot: Snapshot, filters: Filters) -> list[Entry]:
 
 
 def about(entries: Iterable[Entry], paths: Sequence[str]) -> list[Entry]:
-    """The notes whose `paths` cover one of these, or lie in one that is a folder. Most specific first."""
+    """Return the notes whose `paths` cover one of these, or lie in one that is a folder. Most specific first."""
     entries = list(entries)
-    # Many notes have the same paths, and most patterns can be ruled out by a look at their start.
-    listed = set(map(attrgetter("path_lines"), entries)) - {""}
-    above = {"/".join(path.split("/")[:count]) for path in paths for count in range(1, path.count("/") + 2)}
-    below = tuple("" if path == "." else f"{path}/" for path in paths)
-    fitting = {
-        pattern: patterns.specificity(pattern)
-        for pattern in (set("\n".join(listed).split("\n")) if listed else ())
-        if pattern in above
-        or pattern.startswith(below)
-        or (("*" in pattern or "{" in pattern) and _fits(pattern, paths))
-    }
-    closest = {
-        lines: max(fitting[pattern] for pattern in lines.split("\n") if pattern in fitting)
-        for lines in (listed if fitting else ())
-        if not fitting.keys().isdisjoint(lines.split("\n"))
-    }
-    found = by_closeness([entry for entry in entries if entry.path_lines in closest]) if closest else []
-    return sorted(found, key=lambda entry: closest[entry.path_lines], reverse=True)
+    # Many notes have the same paths, so each list of them is looked at once.
+    lists = {lines: lines.split("\n") for lines in set(map(attrgetter("path_lines"), entries)) if lines}
+    fitting = _fitting({pattern for listed in lists.values() for pattern in listed}, paths)
+    fitting_lists = {lines for lines, listed in lists.items() if not fitting.isdisjoint(listed)}
+    found = [entry for entry in entries if entry.path_lines in fitting_lists]
+    ordered = [entry for pattern, entry in by_specificity(found) if pattern in fitting]
+    return list(dict.fromkeys(ordered))
 
 
-def by_closeness(entries: Iterable[Entry]) -> list[Entry]:
-    """The order of notes whose patterns are as specific as each other."""
-    return sorted(
-        newest_first(entries),
-        key=lambda entry: (entry.kind != "correction", entry.in_pack, entry.path_lines.count("\n")),
-    )
+def by_specificity(entries: Iterable[Entry]) -> list[tuple[str, Entry]]:
+    """Return each note once for each of its patterns, the most specific pattern first.
+
+    Among equals, corrections come first, then the repo's own notes, those with fewer patterns, and the newest.
+    """
+    ordered = newest_first(entries)
+    ordered.sort(key=lambda entry: (entry.kind != "correction", entry.in_pack, entry.path_lines.count("\n")))
+    pairs = [(pattern, entry) for entry in ordered for pattern in entry.paths]
+    specificity = {pattern: patterns.specificity(pattern) for pattern in {pattern for pattern, _ in pairs}}
+    return sorted(pairs, key=lambda pair: specificity[pair[0]], reverse=True)
 
 
 def newest_first(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(entries, key=attrgetter("created"), reverse=True)
 
 
-def _fits(pattern: str, paths: Sequence[str]) -> bool:
-    return any(patterns.covers(pattern, path) or patterns.reaches_into(pattern, path) for path in paths)
+def _fitting(candidates: Collection[str], paths: Sequence[str]) -> set[str]:
+    """Return the patterns that cover one of the paths, or name something below one."""
+    above = {folder for path in paths for folder in patterns.folders_down_to(path)}
+    below = tuple("" if path == "." else f"{path}/" for path in paths)
+    found = set()
+    for pattern in candidates:
+        # Most patterns are plain paths, which a look at their start settles.
+        fits = pattern in above or pattern.startswith(below)
+        if not fits and not patterns.is_literal(pattern):
+            fits = any(patterns.covers(pattern, path) or patterns.reaches_into(pattern, path) for path in paths)
+        if fits:
+            found.add(pattern)
+    return found

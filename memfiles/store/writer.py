@@ -10,10 +10,10 @@ from memfiles.notes.compose import compose, new_id
 from memfiles.notes.config import Config
 from memfiles.notes.edit import edit_note
 from memfiles.notes.note import Content
-from memfiles.repo import files, state
+from memfiles.repo import cache, files, state
 from memfiles.repo.location import STORE
 from memfiles.repo.locks import Lock
-from memfiles.store import sources
+from memfiles.store import worktree
 from memfiles.store.entry import Entry
 from memfiles.store.parsing import examine
 from memfiles.store.snapshot import Snapshot, random_ending, remedy
@@ -21,21 +21,22 @@ from memfiles.store.store import Store
 
 
 def lock(store: Store) -> Lock:
-    """Held from the look at the store to the write that depends on it. It is not reentrant."""
+    """Return the lock that is held from the look at the store to the write that depends on it. It is not reentrant."""
     store.require()
     return Lock(os.path.join(state.private_dir_for_writing(store.repo), "write.lock"))
 
 
 def unused_name(snapshot: Snapshot, title: str) -> str:
-    """A new id whose short form no note has."""
-    endings = {entry.name[-5:] for entry in snapshot.all}
-    while (name := new_id(title))[-5:] in endings:
-        pass
+    """Return a new id whose short form no note has."""
+    taken = {entry.name[-5:] for entry in snapshot.all}
+    name = new_id(title)
+    while name[-5:] in taken:
+        name = new_id(title)
     return name
 
 
 def prepare(content: Content, config: Config) -> bytes:
-    """The bytes of a new note, or a refusal."""
+    """Return the bytes of a new note, or refuse it."""
     try:
         data = compose(content).encode()
         vet(data, "the new note", content.kind, config)
@@ -47,6 +48,7 @@ def prepare(content: Content, config: Config) -> bytes:
 
 
 def vet(data: bytes, file: str, kind: str, config: Config) -> Content:
+    """Return what these bytes read back as. Refuses them if they can't be read or the gate would withhold them."""
     content, threats = examine(data, file, kind)
     for threat in threats:
         if threat.fingerprint not in config.allow:
@@ -71,6 +73,7 @@ def put(store: Store, place: str, data: bytes, *, private: bool = False, again: 
 
 
 def require_local(entry: Entry) -> None:
+    """Refuse a pack's note, which can't be changed from here."""
     if entry.in_pack:
         raise MemfilesError(
             f"{entry.name} belongs to a pack; change it in that repo, or add a note with `--supersedes {entry.name}`",
@@ -79,15 +82,15 @@ def require_local(entry: Entry) -> None:
 
 
 def written(store: Store, entry: Entry) -> Content:
-    """A note as its file has it now, before the gate."""
+    """Return a note as its file has it now, before the gate."""
     require_local(entry)
-    return examine(sources.read_from_disk(store.repo, entry.file), entry.file, entry.kind)[0]
+    return examine(worktree.read_note_file(store.repo, entry.file), entry.file, entry.kind)[0]
 
 
 def edited(store: Store, entry: Entry, changes: Mapping[str, object], config: Config) -> bytes:
-    """A note's bytes with some keys changed."""
+    """Return a note's bytes with some keys changed."""
     require_local(entry)
-    data = sources.read_from_disk(store.repo, entry.file)
+    data = worktree.read_note_file(store.repo, entry.file)
     if isinstance(data, str):
         raise InvalidFileError(entry.file, 1, data)
     data = edit_note(data, entry.file, changes)
@@ -96,7 +99,8 @@ def edited(store: Store, entry: Entry, changes: Mapping[str, object], config: Co
 
 
 def replace(store: Store, entry: Entry, data: bytes) -> None:
-    if data != sources.read_from_disk(store.repo, entry.file):
+    """Give a note's file these bytes, unless it has them."""
+    if data != worktree.read_note_file(store.repo, entry.file):
         files.write(store.repo.path(entry.file), data)
 
 
@@ -105,8 +109,8 @@ def delete(store: Store, entry: Entry) -> list[str]:
     require_local(entry)
     files.remove(store.repo.path(entry.file))
     if random_ending(entry.name):  # A hand-made name may be any word.
-        _unname(store, entry.name)
-    caches = state.caches_dir(store.repo)
+        _erase_id(store, entry.name)
+    caches = cache.root(store.repo)
     store.cache.close()
     shutil.rmtree(caches, ignore_errors=True)
     if os.path.isdir(caches) and not state.writable(caches):
@@ -114,11 +118,17 @@ def delete(store: Store, entry: Entry) -> list[str]:
     return []
 
 
-def _unname(store: Store, name: str) -> None:
-    """An id is made of the title's words, so it leaves the votes and the sessions' records too."""
-    named = re.compile(rb'(?m)(?:(?<=")|(?<=:)|^)%b(?="|$)' % re.escape(name.encode(errors="replace")))
-    for top in ("feedback", "sessions") if state.writable(state.private_dir(store.repo)) else ():
-        for folder, _, names in os.walk(os.path.join(state.private_dir(store.repo), top)):
-            for path in (os.path.join(folder, log) for log in names if log.endswith((".jsonl", ".told"))):
-                if named.search(data := files.read(path) or b""):
-                    files.write(path, named.sub(b"(forgotten)", data))
+def _erase_id(store: Store, name: str) -> None:
+    """Take an id out of the votes and the sessions' records, since it is made of the title's words."""
+    private = state.private_dir(store.repo)
+    if not state.writable(private):
+        return
+    whole_id = re.compile(rb'(?m)(?:(?<=")|(?<=:)|^)%b(?="|$)' % re.escape(name.encode(errors="replace")))
+    logs = []
+    for top in ("feedback", "sessions"):
+        for folder, _, names in os.walk(os.path.join(private, top)):
+            logs += [os.path.join(folder, log) for log in names if log.endswith((".jsonl", ".told"))]
+    for log in logs:
+        data = files.read(log) or b""
+        if whole_id.search(data):
+            files.write(log, whole_id.sub(b"(forgotten)", data))

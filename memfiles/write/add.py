@@ -1,21 +1,16 @@
 """`add`: the note is written with links to its clear neighbours, and only then is a language model asked for more."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from memfiles.enforce import code
-from memfiles.enforce.code import in_block
-from memfiles.enforce.guard import Guard
 from memfiles.errors import MemfilesError, UsageError
 from memfiles.notes.compare import clash, opposed
 from memfiles.notes.note import KINDS, Content
 from memfiles.notes.parse import parse
-from memfiles.repo import files, git
-from memfiles.repo.location import Repo
+from memfiles.repo import files
 from memfiles.search.nearest import Near, nearest
-from memfiles.store import sources, writer
+from memfiles.store import worktree, writer
 from memfiles.store.entry import Entry, name_of, place_for
 from memfiles.store.snapshot import Snapshot, random_ending
 from memfiles.store.store import Store
@@ -206,42 +201,9 @@ def _advised(
         data = writer.prepare(_linked(snapshot, labelled, links), snapshot.config)
         with writer.lock(store):
             # Whoever changed or deleted the note meanwhile knows better.
-            if sources.read_from_disk(store.repo, file) == new.data:
+            if worktree.read_note_file(store.repo, file) == new.data:
                 files.write(store.repo.path(file), data)
     except (MemfilesError, OSError) as error:
         warn(f"{file} is written, without the language model's additions: {error}")
         return {}
     return links
-
-
-# Telling the author of a code guard what it would have stopped, so that a loose pattern shows at once.
-
-
-_FILE_BYTES = 1024 * 1024
-_ALL_BYTES = 50 * 1024 * 1024
-
-
-def reach(repo: Repo, guard: Guard) -> str:
-    hunks = []
-    room = _ALL_BYTES
-    for file in dict.fromkeys(git.fields(repo, "ls-files", "-z", "--cached", "--others", "--exclude-standard")):
-        path = repo.path(file)
-        if room > 0 and code.judges(guard, file) and os.path.isfile(path) and os.path.realpath(path) == path:
-            data = files.read(path, _FILE_BYTES) or b""
-            room -= len(data)
-            texts = [] if b"\0" in data else data.decode("utf-8-sig", "replace").split("\n")
-            lines = [(file, number, text.rstrip("\r")) for number, text in enumerate(texts, 1)]
-            hunks.append(code.Hunk(file, lines, []))
-    if guard.paths and not hunks:
-        return (
-            f"Its guard covers no file, so it stops nothing yet; check the spelling of {', '.join(guard.paths)}. "
-            "Prose counts only where a path names it, as `docs/*.md` does."
-        )
-    found, slow = code.violations([guard], hunks)
-    if slow:
-        return "Its guard ran out of time on the existing code, and would stop nothing; simplify the pattern."
-    matches = [line for _, line in found if not line[0].endswith(".md") or not in_block(repo, line, staged=False)]
-    if not matches:
-        return "Its guard matches 0 existing lines, and stops a commit that adds one."
-    count = f"{'at least ' if room <= 0 else ''}{len(matches):,} existing line{'s' if len(matches) > 1 else ''}"
-    return f"Its guard matches {count}, first at {matches[0][0]}:{matches[0][1]}, and stops only new ones."

@@ -7,8 +7,8 @@ from memfiles.errors import MemfilesError
 from memfiles.notes.dates import read_period
 from memfiles.notes.parse import wikilinks
 from memfiles.notes.prose import one_line
-from memfiles.repo import git
-from memfiles.store import history, writer
+from memfiles.repo import git, history
+from memfiles.store import writer
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
@@ -96,10 +96,10 @@ def forget(store: Store, reference: str, warn: Callable[[str], None]) -> Forgott
         entry = snapshot.find(reference)
         if not snapshot.named(reference):
             raise MemfilesError(f"forget takes the whole id; did you mean {snapshot.id(entry)}?")
-        in_history = entry.origin == "repo" and history.holds(store.repo, entry.file)
+        in_history = entry.origin == "repo" and history.ever_held(store.repo, entry.file)
         for warning in writer.delete(store, entry):
             warn(warning)
-        if entry.origin == "repo" and not in_history and git.fields(store.repo, "ls-files", "-z", "--", entry.file):
+        if entry.origin == "repo" and not in_history and git.tracked_files(store.repo, git.literal(entry.file)):
             warn(f"it is still staged, and would be committed; run `git rm --cached {entry.file}` at the repo's root")
     return Forgotten(snapshot.id(entry), entry.file, in_history)
 

@@ -18,12 +18,11 @@ from memfiles.notes.gate import scan
 from memfiles.repo import files, git, state
 from memfiles.repo.location import STORE, Repo
 from memfiles.repo.locks import Lock
-from memfiles.store import packs, sources, writer
+from memfiles.store import packs, trees, writer
 from memfiles.store.changes import Change
 from memfiles.store.entry import is_note_file, kind_of
-from memfiles.store.revisions import default_branch
-from memfiles.store.sources import SETTING_BYTES
 from memfiles.store.store import Store
+from memfiles.store.worktree import SETTING_BYTES
 
 Warn = Callable[[str], None]
 
@@ -116,8 +115,8 @@ def remove(store: Store, name: str) -> Pack:
 
 def listing(store: Store, warn: Warn) -> list[Pack]:
     store.require()
-    for warning in (*store.config().warnings, *store.personal_config().warnings):
-        warn(warning)
+    for problem in store.config().problems + store.personal_config().problems:
+        warn(str(problem))
     return [_described(store, pin) for pin in store.pins()]
 
 
@@ -149,12 +148,12 @@ def _fetch(store: Store, pin: Pin) -> None:
 
 def _earlier_pins(store: Store, pin: Pin) -> list[Pin]:
     """What the pack was before this change, which its reviewer's `diff` will need."""
-    default = default_branch(store.repo)
+    default = git.start_default_branch(store.repo)()
     found: list[Pin] = []
-    for commit in filter(None, ("HEAD", default and git.line(store.repo, "merge-base", default, "HEAD"))):
+    for commit in filter(None, ("HEAD", default and git.merge_base(store.repo, default, "HEAD"))):
         with suppress(MemfilesError):
             config = {
-                file: blob for file, blob in sources.committed_tree(store.repo, commit).items() if file == CONFIG_FILE
+                file: blob for file, blob in trees.committed_tree(store.repo, commit).items() if file == CONFIG_FILE
             }
             found += store.of_tree(config).config.packs
     return [other for other in found if (other.name, other.url) == (pin.name, pin.url) and not packs.is_here(other)]
@@ -188,7 +187,8 @@ def _described(store: Store, pin: Pin, warn: Warn = lambda _: None) -> Pack:
 
 # What git knows in the user's repo about reaching servers, which a scratch repo would not.
 _ACCESS = r"^(credential|http|url|protocol|ssh)\.|^core\.(sshcommand|askpass|gitproxy)$"
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-maintenance", "--filter=blob:none")
+# Git refuses any other scheme, unless the user has allowed its remote helper by name.
+_SAFE_SCHEMES = ("http", "https", "ssh", "git", "git+ssh", "ssh+git", "file")
 # Another repo's sessions and weeks say nothing about this one.
 _LEFT_OUT = ("session", "reflection")
 _MOST_BYTES = 500 * 1024 * 1024
@@ -208,17 +208,18 @@ def located(repo: Repo, url: str) -> str:
 
 def latest(repo: Repo, url: str) -> str:
     """The commit at the tip of its default branch."""
-    listing = _reach(repo, url, "ls-remote", "--", located(repo, url), "HEAD").decode(errors="replace")
-    if not (found := re.search(r"^([0-9a-f]{40,64})\tHEAD$", listing, re.MULTILINE)):
+    with _reaching(repo, url):
+        commit = git.remote_head(repo, located(repo, url))
+    if not commit:
         raise MemfilesError(f"{url} has no commit on its default branch; push one, or set its HEAD", code="fetch")
-    return found[1]
+    return commit
 
 
 def fetch(repo: Repo, url: str, commit: str) -> None:
     """Afterwards this machine has the commit's notes. Nothing is checked out, so no hook, filter or submodule runs."""
     with _scratch(repo, url, commit) as scratch:
         _fetch_commit(scratch, url, commit)
-        tree = sources.committed_tree(scratch, commit)
+        tree = trees.committed_tree(scratch, commit)
         if not any(file.startswith(f"{STORE}/") for file in tree):
             raise MemfilesError(f"{url} has no {STORE}/ in commit {commit[:12]}; run `memfiles init` there and push")
         notes = {
@@ -227,39 +228,27 @@ def fetch(repo: Repo, url: str, commit: str) -> None:
             if is_note_file(file) and kind_of(file.removeprefix(f"{STORE}/")) not in _LEFT_OUT
         }
         config = {file: blob for file, blob in tree.items() if file == f"{STORE}/config.yaml"}
-        _fetch_blobs(scratch, url, commit, {blob.name for blob in (*notes.values(), *config.values())})
-        _check_format(url, sources.tree_settings(scratch, config)[0])
+        with _reaching(scratch, url):
+            git.fetch_blobs(scratch, f"{commit}:{STORE}", {blob.name for blob in (notes | config).values()})
+        _check_format(url, trees.read_settings(scratch, config)[0])
         texts: dict[str, bytes | str] = {}
         for start in range(0, len(places := list(notes)), 500):
             batch = places[start : start + 500]
-            texts.update(zip(batch, sources.read_from_git(scratch, [notes[place] for place in batch]), strict=True))
+            texts.update(zip(batch, trees.read_blobs(scratch, [notes[place] for place in batch]), strict=True))
             if sum(map(len, texts.values())) > _MOST_BYTES:
                 raise MemfilesError(f"{url} has over 500 MB of notes; split the pack", code="too_large")
         packs.keep(commit, texts)
 
 
 def _fetch_commit(scratch: Repo, url: str, commit: str) -> None:
-    try:
-        _reach(scratch, url, *_FETCH, "--depth=1", "origin", commit)
-    except MemfilesError as error:
-        if not re.search("not our ref|unadvertised|shallow|find remote ref", str(error)):
-            raise
-        # An old or a plain file server gives only whole branches.
-        _reach(scratch, url, *_FETCH, "origin", "+refs/heads/*:refs/remotes/origin/*")
-        if commit not in git.run(scratch, "rev-list", "--all").decode().split():
-            raise MemfilesError(
-                f"{url} has no commit {commit[:12]}, so its history may have been rewritten; "
-                "run `memfiles pack update` to pin its latest",
-                code="not_found",
-            ) from None
-
-
-def _fetch_blobs(scratch: Repo, url: str, commit: str, wanted: set[str]) -> None:
-    """In one request, where git by itself would make one for each."""
-    listing = git.run(scratch, "rev-list", "--objects", "--missing=print", f"{commit}:{STORE}").decode(errors="replace")
-    if missing := wanted & {line[1:] for line in listing.splitlines() if line.startswith("?")}:
-        asked = ("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--stdin", "origin")
-        _reach(scratch, url, *asked, stdin="\n".join(missing).encode() + b"\n")
+    with _reaching(scratch, url):
+        found = git.fetch_commit(scratch, commit)
+    if not found:
+        raise MemfilesError(
+            f"{url} has no commit {commit[:12]}, so its history may have been rewritten; "
+            "run `memfiles pack update` to pin its latest",
+            code="not_found",
+        )
 
 
 def _check_format(url: str, config: bytes | None) -> None:
@@ -271,24 +260,19 @@ def _check_format(url: str, config: bytes | None) -> None:
             raise MemfilesError(f"{url}: {error}", code="format") from None
 
 
-def _reach(repo: Repo, url: str, *args: str, stdin: bytes = b"") -> bytes:
-    """A remote helper that the user hasn't allowed by name is refused, as git does for a submodule's URL."""
-    limits = (
-        "-c",
-        "protocol.ext.allow=never",
-        "-c",
-        "protocol.file.allow=always",
-        "-c",
-        f"core.hooksPath={os.devnull}",
-    )
+@contextmanager
+def _reaching(repo: Repo, url: str) -> Iterator[None]:
+    """Turn git's failure to reach a URL into a message with a fix."""
     try:
-        return git.run(repo, *limits, *args, stdin=stdin, env={"GIT_PROTOCOL_FROM_USER": "0"})
+        yield
     except git.GitError as error:
-        cause = scan.defuse(scan.redact(str(error).partition(" failed: ")[2] or str(error)))[:300]
-        cause = re.sub(r"^(?:fatal|error): |[:.]$", "", cause)
-        helper = re.fullmatch(r"transport '(\w+)' not allowed", cause)
+        cause = re.sub(r"^(?:fatal|error): |[:.]$", "", scan.defuse(scan.redact(error.cause))[:300])
         fix = "check the URL, the network and your access"
-        fix = f"if you trust it, set protocol.{helper[1]}.allow to always with `git config`" if helper else fix
+        scheme = re.match(r"([\w+.-]+)(?:::|://)", url)
+        if scheme and scheme[1] not in _SAFE_SCHEMES:
+            setting = f"protocol.{scheme[1]}.allow"
+            if git.config_value(repo, setting) != "always":
+                fix = f"if you trust it, set {setting} to always with `git config`"
         raise MemfilesError(f"cannot fetch {url} ({cause}); {fix}", code="fetch") from None
 
 
@@ -300,8 +284,7 @@ def _scratch(repo: Repo, url: str, commit: str) -> Iterator[Repo]:
         if os.path.isdir(left) and time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
             shutil.rmtree(left, ignore_errors=True)
     with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder:
-        scratch = Repo(folder, os.path.join(folder, ".git"), os.path.join(folder, ".git"))
-        git.run(scratch, "init", "-q", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
+        scratch = git.create(folder, commit)
         known = set(_access(scratch))
         settings = [
             *(setting for setting in _access(repo) if setting not in known),
@@ -321,5 +304,4 @@ def _written(name: str, value: str) -> str:
 
 
 def _access(repo: Repo) -> list[tuple[str, str]]:
-    rows = os.fsdecode(git.run(repo, "config", "-z", "--get-regexp", _ACCESS, ok=(0, 1))).split("\0")
-    return [(name, value if given else "true") for name, given, value in (row.partition("\n") for row in rows if row)]
+    return [(name, "true" if value is None else value) for name, value in git.config_matching(repo, _ACCESS)]

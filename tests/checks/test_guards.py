@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from memfiles.push.markers import BEGIN, END
 from memfiles.repo import timed
 
 OLD = "".join(f"print({number})\n" for number in range(5))
@@ -102,9 +103,9 @@ def test_the_limit_holds_off_the_main_thread_too():
     results = []
 
     def work():
-        results.append(timed.matching("b", ["a", "b"]))
-        with pytest.raises(TimeoutError):
-            timed.matching("(a+)+b", ["a" * 60], seconds=0.01)
+        results.append(timed.Matcher().matching("b", ["a", "b"]))
+        with pytest.raises(timed.TooSlowError):
+            timed.Matcher(0.01).matching("(a+)+b", ["a" * 60])
         results.append("stopped")
 
     thread = threading.Thread(target=work)
@@ -166,3 +167,21 @@ def test_a_renamed_file_is_judged_under_its_old_name_too(bare_project, guard):
 def test_the_author_learns_that_no_file_is_covered(bare_project, guard):
     note = bare_project.memory.add_convention("No foo", paths=["scr/api"], guard_code="foo")
     assert "covers no file, so it stops nothing yet; check the spelling of scr/api" in note.delivery
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "stopped"),
+    [
+        ("app.py", '"""\n{begin}\n"""\nprint(1)\n', True),
+        ("app.py", '"""\n{begin}\nprint(1)\n{end}\n"""\n', True),
+        ("AGENTS.md", "```\n{begin}\n```\nprint(1)\n", True),
+        ("AGENTS.md", "{begin}\n{end}\nprint(1)\n", True),
+        ("AGENTS.md", "{begin}\nprint(1)\n{end}\n", False),
+    ],
+)
+def test_only_a_real_block_may_quote_a_mistake(project, file, text, stopped):
+    project.note("conventions/a", "No prints", paths="['*.py', '*.md']", guard=r"{code: 'print\('}")
+    project.commit()
+    project.git("add", project.write(file, text.format(begin=BEGIN, end=END)))
+    assert ("guard" in [finding.code for finding in project.memory.check()]) == stopped
+    project.run("hook", "pre-commit", code=1 if stopped else 0)

@@ -1,7 +1,6 @@
 import shutil
 
 from memfiles.checks import staleness
-from memfiles.repo import git
 from memfiles.repo.location import Repo
 from memfiles.store.store import Store
 
@@ -9,7 +8,7 @@ from memfiles.store.store import Store
 def verdicts(repo):
     store = Store(Repo.find(str(repo.root)))
     snapshot = store.worktree()
-    found = staleness.judge(store, snapshot, snapshot.entries)
+    found = staleness.quick_verdicts(store, snapshot, snapshot.entries)
     return {entry.name: found[entry.key] for entry in snapshot.entries if entry.key in found}
 
 
@@ -25,14 +24,13 @@ def decayed(repo):
     repo.commit()
 
 
-def test_verdicts_are_cached(repo, monkeypatch):
+def test_verdicts_are_cached(repo, monkeypatch, tmp_path):
     monkeypatch.setattr(staleness, "_SECONDS", 60)
     decayed(repo)
     assert verdicts(repo) == {"gone": "gone", "stale": "stale"}
-    calls, run = [], git.run
-    monkeypatch.setattr(git, "run", lambda *args, **options: calls.append(args) or run(*args, **options))
+    monkeypatch.setenv("GIT_TRACE", str(tmp_path / "trace"))
     assert verdicts(repo) == {"gone": "gone", "stale": "stale"}
-    assert len(calls) == 1
+    assert len((tmp_path / "trace").read_text().splitlines()) == 1
 
 
 def test_a_deletion_counts_until_it_is_undone(repo, monkeypatch):

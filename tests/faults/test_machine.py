@@ -167,8 +167,8 @@ def test_another_versions_cache_is_neither_read_nor_disturbed(project, tmp_path)
     project.memory.search("zebra")
     copy = copy_of(project, tmp_path / "copy")
     [folder] = (copy.root / ".git/memfiles/cache").iterdir()
-    with closing(sqlite3.connect(folder / "notes.sqlite")) as db, db:
-        assert db.execute("UPDATE contents SET content = replace(content, 'friday', 'monday')").rowcount
+    with closing(sqlite3.connect(folder / "results.sqlite")) as db, db:
+        assert db.execute("UPDATE content SET value = replace(value, 'friday', 'monday')").rowcount
     theirs = folder.rename(folder.with_name("0.0.1-00000000"))
     before = contents(theirs)
     assert "friday" in copy.run("search", "zebra").stdout

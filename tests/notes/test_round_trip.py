@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 from memfiles.notes.compose import compose
 from memfiles.notes.dates import stamp
 from memfiles.notes.edit import edit_note, edit_yaml
-from memfiles.notes.front_matter import read_value
 from memfiles.notes.markdown import trim
 from memfiles.notes.note import KINDS, LINK_TYPES, OUTCOMES, Content
 from memfiles.notes.parse import parse
-from memfiles.notes.yaml_writing import as_written
+from memfiles.notes.yaml_values import write_key
 from memfiles.repo.text import decode
 
 AWKWARD = [
@@ -127,24 +126,15 @@ _SHORT = st.text("ab.:-/*@+()' #,_1", max_size=8) | st.sampled_from(
 )
 
 
-_ITEM = _SHORT.map("  - {}".format)
-_LINKS = st.sampled_from(["  related:", "  refines:", "    - a", "    - b", "   - a", "  x:"]) | _SHORT.map(
-    "    - {}".format
-)
+@settings(max_examples=500)
+@given(_SHORT | st.lists(_SHORT, min_size=1, max_size=3))
+def test_a_written_value_reads_back_here_and_in_plain_yaml(value):
+    lines = write_key("tags", value)
+    assert read_keys(lines, "a.md")["tags"].value == value
+    assert yaml.load("\n".join(lines), yaml.BaseLoader) == {"tags": value}
 
 
-@settings(max_examples=2000)
-@given(
-    st.sampled_from(["paths", "title", "links", "guard"]),
-    _SHORT.map(" {}".format) | st.just(""),
-    st.lists(_ITEM, max_size=2) | st.lists(_LINKS, max_size=4),
-)
-def test_the_quick_reading_of_a_value_is_yamls(name, first, lines):
-    if (quick := as_written([first, *lines])) is not None:
-        assert quick == read_value(name, [first, *lines], frozenset(), "a.md", 1)
-
-
-def test_a_note_as_add_writes_it_is_read_without_yaml(project):
-    project.note("conventions/a", "Keep billing retries short and logged")
-    project.run("add-convention", "Keep billing retries short", "--tag", "ops", "--link", "refines:a")
-    assert "yaml" not in project.imports("add-convention", "Log billing retries", "--tag", "ops", "--link", "refines:a")
+def test_a_new_note_is_read_by_the_libraries_and_a_known_one_by_neither(project):
+    project.note("conventions/a", "Keep billing retries short and logged", tags="ops")
+    assert project.imports("list") >= {"yaml", "frontmatter"}
+    assert not project.imports("list") & {"yaml", "frontmatter"}

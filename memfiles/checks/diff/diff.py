@@ -33,7 +33,7 @@ def block_lines(snapshot: Snapshot) -> dict[str, str]:
     """By id. Raises InvalidFileError if one of the repo's templates fails."""
     lines = Lines(snapshot, Templates(snapshot))
     entries = {id: snapshot.named(id) for id in committed_block(snapshot).ids}
-    return {id: line.text for id, entry in entries.items() if entry and (line := lines.of(entry))}
+    return {id: lines.text(entry) for id, entry in entries.items() if entry}
 
 
 def block_moves(

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from memfiles.checks.code_history import EMPTY_BLOBS, Code
+from memfiles.checks.code_history import Code
 from memfiles.checks.diff.text import name
 from memfiles.errors import InvalidFileError, UsageError
 from memfiles.notes.config import CONFIG_FILE
 from memfiles.repo import git, patterns
-from memfiles.repo.git import RAW, RENAMES, Change, Plumbing
 from memfiles.repo.location import STORE, Repo
 from memfiles.repo.patterns import Listing
-from memfiles.store import sources
+from memfiles.store import trees
 from memfiles.store.entry import Entry
-from memfiles.store.revisions import commit_of, head, merge_base
+from memfiles.store.revisions import commit_of, merge_base
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
@@ -30,7 +29,7 @@ class Range(NamedTuple):
 
 def read_range(repo: Repo, text: str | None) -> Range:
     if not text:
-        return Range(head(repo), None)
+        return Range(git.head(repo), None)
     first, dots, second = text.partition("..." if "..." in text else "..")
     if ".." in first or ".." in second or second.startswith("."):
         raise UsageError(f"{text} is not a range; write A, A..B or A...B")
@@ -51,7 +50,7 @@ def snapshots(store: Store, ends: Range) -> tuple[Snapshot, Snapshot]:
 
 def config_problem(store: Store, commit: str) -> InvalidFileError | None:
     """A commit opens even if its config is broken, but its reviewer should hear of that."""
-    blob = sources.committed_tree(store.repo, commit).get(CONFIG_FILE)
+    blob = trees.committed_tree(store.repo, commit).get(CONFIG_FILE)
     try:
         store.of_tree({CONFIG_FILE: blob} if blob else {})
     except InvalidFileError as error:
@@ -61,26 +60,19 @@ def config_problem(store: Store, commit: str) -> InvalidFileError | None:
 
 def changed_code(repo: Repo, ends: Range) -> list[str]:
     """The files outside the store that differ. A renamed one is there under both names."""
-    old = ends.old or _empty_tree(repo)
+    old = ends.old or git.empty_tree(repo)
     if ends.new:
-        files = git.fields(repo, "diff-tree", "-r", "-z", "--name-only", "--no-renames", old, ends.new, "--")
+        files = [change.file for change in git.changes_between(repo, old, ends.new)]
     else:
-        # With --numstat git compares contents, so a file that was only touched doesn't count.
-        rows = git.fields(repo, "diff-index", "-z", "--numstat", "--no-renames", old, "--")
-        files = [row.split("\t", 2)[2] for row in rows]
-        files += git.fields(repo, "ls-files", "-z", "--others", "--exclude-standard")
+        files = git.files_changed_on_disk(repo, old) + git.untracked_files(repo)
     return sorted({file for file in files if not file.startswith(f"{STORE}/")})
 
 
 def _start(repo: Repo, revision: str) -> str | None:
     """As for git, the empty tree stands for the time before the first commit."""
     if revision == "HEAD":
-        return head(repo)
-    return None if len(revision) >= 40 and revision == _empty_tree(repo) else commit_of(repo, revision)
-
-
-def _empty_tree(repo: Repo) -> str:
-    return git.run(repo, "hash-object", "-t", "tree", "--stdin").decode().strip()
+        return git.head(repo)
+    return None if len(revision) >= 40 and revision == git.empty_tree(repo) else commit_of(repo, revision)
 
 
 # What a range renames and deletes in the code. Git is asked only when an answer is needed.
@@ -88,10 +80,10 @@ def _empty_tree(repo: Repo) -> str:
 
 class Renames:
     def __init__(self, repo: Repo, ends: Range) -> None:
-        self._git = Plumbing(repo)
+        self._repo = repo
         self._ends = ends
-        self._old = Code(self._git, ends.old or "", "head")
-        self._new = Code(self._git, ends.new, "head") if ends.new else Code(self._git, ends.old or "", "worktree")
+        self._old = Code(repo, ends.old or "", "head")
+        self._new = Code(repo, ends.new, "head") if ends.new else Code(repo, ends.old or "", "worktree")
 
     @cached_property
     def departed(self) -> dict[str, str]:
@@ -116,17 +108,19 @@ class Renames:
     def _forth(self) -> dict[str, str]:
         """Git pairs any two empty files, so they tell nothing."""
         renamed = {old: new for old, new in self.departed.items() if new}
-        return {old: new for old, new in renamed.items() if not self._old.blobs.get(old, "").startswith(EMPTY_BLOBS)}
+        return {
+            old: new for old, new in renamed.items() if not self._old.blobs.get(old, "").startswith(git.EMPTY_BLOBS)
+        }
 
     @cached_property
     def _back(self) -> dict[str, str]:
         return {new: old for old, new in self._forth.items()}
 
-    def _steps(self) -> list[list[Change]]:
+    def _steps(self) -> list[list[git.FileChange]]:
         old, new = self._ends
         if not old:
             return []
-        return [self._git.changes("diff-tree", *RAW, *RENAMES, old, new, "--")[""]] if new else self._new.pending
+        return [git.changes_between(self._repo, old, new, renames=True)] if new else self._new.pending
 
 
 def _follows(pattern: str, names: Mapping[str, str], other_side: Listing, others: Sequence[str]) -> bool:

@@ -50,7 +50,7 @@ def _fire(repo: Repo, agent: Agent, event: str, shell: str) -> Check | None:
     reinstall = f"reinstall or upgrade {command.on_path()}"
     try:
         said = _run([shell, "-c", agent.command], repo.root, _payload(repo, event, journal.session))
-        seen = journal.was_seen()
+        seen = journal.was_marked()
     except subprocess.TimeoutExpired:
         return Check("hooks", BROKEN, f"{event} did not finish in {_SECONDS} s", reinstall)
     finally:
@@ -105,7 +105,7 @@ def check_hooks(store: Store, agent: Agent) -> Iterator[Check]:
         yield Check("hooks", WARNING, f"{file} has been edited, and may miss calls: {', '.join(edited)}", fix)
     if b"\0" in (plan.read(file) or b""):
         yield Check("hooks", WARNING, f"{file} is in UTF-16, which {agent.title} may not read", "save it as UTF-8")
-    if git.line(store.repo, "check-ignore", "--", file):
+    if git.is_ignored(store.repo, file):
         yield Check("hooks", WARNING, f"git ignores {file}, so your teammates don't have it", f"git add -f {file}")
     if ours and store.repo.has_store:
         yield from fire_all(store.repo, agent, list(dict.fromkeys(hook.event for hook in ours)))

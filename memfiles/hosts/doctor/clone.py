@@ -71,8 +71,7 @@ def check_merge_driver(store: Store) -> Iterator[Check]:
     holders = [instructions.resolve(store.repo, file) for file in store.config().files]
     if not holders:
         return
-    named = git.fields(store.repo, "check-attr", "-z", "merge", "--", *holders)
-    unnamed = [file for file, driver in zip(named[::3], named[2::3], strict=True) if driver != "memfiles"]
+    unnamed = [file for file, driver in git.merge_drivers(store.repo, holders).items() if driver != "memfiles"]
     if not git_hooks.driver_is_defined(Plan(store.repo)):
         yield Check("merge-driver", BROKEN, "not defined in this clone, so blocks will conflict in merges", _INIT)
     elif unnamed:

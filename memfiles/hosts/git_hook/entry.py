@@ -3,9 +3,10 @@
 import os
 
 from memfiles.errors import MemfilesError, UsageError
-from memfiles.hosts.git_hook.staged import Change, staged_files, touch_memory
+from memfiles.hosts.git_hook.staged import check_code, touch_memory
 from memfiles.repo import git
 from memfiles.repo.location import Repo
+from memfiles.repo.text import escape_controls
 
 
 def main(name: str, args: list[str]) -> int:
@@ -29,15 +30,13 @@ def main(name: str, args: list[str]) -> int:
 
 def _pre_commit(repo: Repo, args: list[str]) -> int:
     """`args` may hold the name of the script that called."""
-    staged = staged_files(repo)
+    staged = git.staged_changes(repo)
     if os.environ.get("GIT_INDEX_FILE") and not git.index_in_use(repo):
         _say("this commit uses an index outside the git directory, so it was not checked")
         return 0
     touches_memory = touch_memory(repo, staged)
     if repo.has_store:
-        from memfiles.hosts.git_hook.staged import judge
-
-        passed, messages = judge(repo, notes_changed=touches_memory)
+        passed, messages = check_code(repo, notes_changed=touches_memory)
         for message in messages:
             _say(message)
         if not passed:
@@ -50,14 +49,14 @@ def _pre_commit(repo: Repo, args: list[str]) -> int:
 
 
 def _prewarm(repo: Repo) -> int:
-    staged = staged_files(repo)
+    staged = git.staged_changes(repo)
     # Outside a commit, as under `pre-commit run --all-files`, the question is whether the block is right.
     if git.index_in_use(repo) and not touch_memory(repo, staged):
         return 0
     return _update(repo, staged, check=False, stage=False)
 
 
-def _update(repo: Repo, staged: list[Change], *, check: bool, stage: bool) -> int:
+def _update(repo: Repo, staged: list[git.FileChange], *, check: bool, stage: bool) -> int:
     from memfiles.hosts.git_hook import commit
 
     outcome = commit.prepare(repo, staged, check=check, stage=stage)
@@ -76,8 +75,6 @@ def _merge(args: list[str]) -> int:
 
 
 def _say(message: str) -> None:
-    from memfiles.repo.text import escape_controls
-
     line = escape_controls(message.replace("\n", "\\n"))
     try:
         os.write(2, f"memfiles: {line}\n".encode(errors="replace"))

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from memfiles.errors import InvalidFileError
 from memfiles.push import markers
 from memfiles.repo import files, git
-from memfiles.repo.location import Repo
 from memfiles.repo.text import Saved
 
 # Merging two versions of a block as sets of lines.
@@ -163,15 +162,7 @@ def merge(base: str, ours: str, theirs: str, marker_size: int) -> bool:
     """Merge three files into `ours`, as git asks of a driver. True if nothing is left to settle."""
     paths = [os.path.abspath(path) for path in (base, ours, theirs)]
     blocks_agree = _settle_blocks(paths, marker_size)
-    # Merging files takes no work tree, and `git merge-tree` has none.
-    repo = Repo(*[os.getcwd()] * 3)
-    labels = ("-L", "ours", "-L", "base", "-L", "theirs")
-    command = ("merge-file", "-p", f"--marker-size={marker_size}", *labels, paths[1], paths[0], paths[2])
-    try:
-        text, text_agrees = git.run(repo, *command), True
-    except git.GitError:
-        # The exit code counts the conflicts. A real failure is outside this range, and is raised again.
-        text, text_agrees = git.run(repo, *command, ok=tuple(range(1, 128))), False
+    text, text_agrees = git.merge_files(paths[0], paths[1], paths[2], marker_size)
     files.write(paths[1], text)
     return blocks_agree and text_agrees
 

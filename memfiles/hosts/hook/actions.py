@@ -7,6 +7,7 @@ from memfiles.errors import UsageError
 from memfiles.hosts.host import Edit, Event
 from memfiles.repo import files, shell
 from memfiles.repo.location import Repo
+from memfiles.repo.text import decode_leniently
 
 # Codex has no tool for reading, and other agents use these too.
 _VIEWERS = ("cat", "sed", "head", "tail", "nl", "less", "more", "bat", "awk", "grep", "rg", "type", "Get-Content")
@@ -80,7 +81,7 @@ def _shared(old: list[str], new: list[str]) -> int:
 def _texts(path: str, edit: Edit) -> tuple[str, str]:
     """The whole file before and after, where that can be told, since an edit may be part of a line."""
     data = files.read(path, _MOST_BYTES) if os.path.isfile(path) else None
-    before = (data or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    before = decode_leniently(data or b"").replace("\r\n", "\n")
     if edit.old is None:
         return before, edit.new
     return (before, before.replace(edit.old, edit.new)) if edit.old and edit.old in before else (edit.old, edit.new)

@@ -8,6 +8,7 @@ import sys
 
 from memfiles.repo import files
 from memfiles.repo.location import Repo
+from memfiles.repo.text import decode_leniently
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def main(name: str) -> int:
         if sys.stdin.isatty():
             sys.stderr.write(f"memfiles: `hook {name}` reads that agent's event from stdin; see `memfiles setup`\n")
             return 0
-        payload = json.loads(sys.stdin.buffer.read(_MOST_BYTES).decode("utf-8-sig", "replace"))
+        payload = json.loads(decode_leniently(sys.stdin.buffer.read(_MOST_BYTES)))
         caller = _caller(payload) if name == "claude" else name
         host: Any = __import__(f"memfiles.hosts.{caller}", fromlist=["read"])
         event = host.read(payload)

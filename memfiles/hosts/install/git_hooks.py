@@ -193,7 +193,7 @@ class ManualStep:
 
 
 def install_hook(plan: Plan) -> ManualStep | None:
-    folder = _folder(plan.repo)
+    folder = git.hooks_dir(plan.repo)
     if os.path.exists(folder) and not os.path.isdir(folder):
         plan.warnings.append(f"git hooks are off, as {folder} is no folder; unset core.hooksPath and run init again")
         return None
@@ -206,12 +206,12 @@ def install_hook(plan: Plan) -> ManualStep | None:
 
 def is_installed(repo: Repo) -> bool:
     """Whether git will run our lines, whichever installation wrote them."""
-    path = find(_folder(repo))
+    path = find(git.hooks_dir(repo))
     return bool(path and os.access(path, os.X_OK))
 
 
 def uninstall_hook(plan: Plan) -> None:
-    folder = _folder(plan.repo)
+    folder = git.hooks_dir(plan.repo)
     # The hook may have been installed before `core.hooksPath` was set.
     for own in {folder, os.path.realpath(os.path.join(plan.repo.common_dir, "hooks"))}:
         if _is_own(plan.repo, own):
@@ -220,11 +220,6 @@ def uninstall_hook(plan: Plan) -> None:
     for file in sorted({".pre-commit-config.yaml", *([step.file] if step else [])}):
         if _calls_us(plan.repo, file):
             plan.warnings.append(f"{file} still runs memfiles; take those lines out by hand")
-
-
-def _folder(repo: Repo) -> str:
-    named = git.line(repo, "rev-parse", "--git-path", "hooks") or os.path.join(repo.common_dir, "hooks")
-    return os.path.realpath(os.path.join(repo.root, named))
 
 
 def _is_own(repo: Repo, folder: str) -> bool:
@@ -287,7 +282,7 @@ def register_driver(plan: Plan, block_files: Sequence[str]) -> None:
 
 def define_driver(plan: Plan) -> None:
     if _defined(plan) != (driver := _driver()):
-        _configure(plan, "defines the merge driver", f"{_SECTION}.driver", driver)
+        _configure(plan, "defines the merge driver", partial(git.set_config, plan.repo, f"{_SECTION}.driver", driver))
 
 
 def unregister_driver(plan: Plan) -> None:
@@ -295,7 +290,7 @@ def unregister_driver(plan: Plan) -> None:
         text = drop_lines(_attributes(plan) or "", lambda line: line.endswith(_ATTRIBUTE), gap=False)
         plan.put(_ATTRIBUTES, _encoded(text) or None, "no longer names the merge driver")
     if _defined(plan):
-        _configure(plan, "no longer defines the merge driver", "--remove-section", _SECTION)
+        _configure(plan, "no longer defines the merge driver", partial(git.remove_config_section, plan.repo, _SECTION))
 
 
 def forget_merged_file(plan: Plan, file: str) -> None:
@@ -315,13 +310,13 @@ def _driver() -> str:
 
 
 def _defined(plan: Plan) -> str | None:
-    return git.line(plan.repo, "config", "--local", "--get", f"{_SECTION}.driver")
+    return git.config_value(plan.repo, f"{_SECTION}.driver", local=True)
 
 
-def _configure(plan: Plan, what: str, *args: str) -> None:
+def _configure(plan: Plan, what: str, step: Callable[[], None]) -> None:
     path = os.path.join(plan.repo.common_dir, "config")
     change = Change("edited", plan.repo.relative(path), what, local=True)
-    plan.add(change, path, partial(git.run, plan.repo, "config", "--local", *args))
+    plan.add(change, path, step)
 
 
 def _attributes(plan: Plan) -> str | None:

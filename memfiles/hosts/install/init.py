@@ -26,7 +26,7 @@ def has_hook(repo: Repo) -> bool:
     """Every `add` asks, so the usual place is tried before git is."""
     if _names_us(os.path.join(repo.common_dir, "hooks", "pre-commit")):
         return True
-    configured = git.line(repo, "rev-parse", "--git-path", "hooks/pre-commit") or ""
+    configured = os.path.join(git.hooks_dir(repo), "pre-commit")
     return any(_names_us(repo.path(file)) for file in (configured, f"{configured}.legacy", *_MANAGER_FILES))
 
 
@@ -36,7 +36,7 @@ def _names_us(path: str) -> bool:
 
 def ignored_store(repo: Repo) -> str | None:
     """A warning, if git would leave new notes out of a commit."""
-    if git.line(repo, "check-ignore", "--no-index", "--", f"{STORE}/conventions/note.md"):
+    if git.matching_ignore_rules(repo, [f"{STORE}/conventions/note.md"]):
         return f"git ignores {STORE}/, so notes won't be committed; add `!/{STORE}/` and `!/{STORE}/**` to .gitignore"
     return None
 

@@ -39,7 +39,7 @@ def connect(plan: Plan, listed: Sequence[str], block: str, *, create: bool) -> l
     new = create and not any(_exists(repo, file) for file in (AGENTS, *_CLAUDE_FILES))
     if new or _exists(repo, AGENTS):
         agents = _editable(plan, AGENTS)
-        if agents and agents not in holders and git.line(repo, "check-ignore", "--", agents):
+        if agents and agents not in holders and git.is_ignored(repo, agents):
             plan.warnings.append(f"git ignores {agents}, so it was left without the block")
         elif agents and agents not in holders:
             holders.append(agents)
@@ -112,8 +112,8 @@ def _past_links(repo: Repo, file: str) -> str:
         except InvalidFileError as error:
             raise InvalidFileError(file, 1, error.problem) from None
         target = repo.relative(path)
-        staged = git.fields(repo, "ls-files", "-z", "--stage", "--", f":(literal){target}")
-        if not (staged and staged[0].startswith("120000 ") and os.path.isfile(path)):
+        staged = git.list_index(repo, git.literal(target))
+        if not (staged and staged[0].mode == git.LINK_MODE and os.path.isfile(path)):
             return target
         link = os.fsdecode(files.read(path, 4096) or b"").strip()
         if not link or "\n" in link or "\0" in link:  # the user has written over the link

@@ -7,7 +7,7 @@ import os
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 
 from memfiles.errors import InvalidFileError, MemfilesError
@@ -15,12 +15,15 @@ from memfiles.hosts.install import table
 from memfiles.hosts.install.agent import Agent, Rules
 from memfiles.hosts.install.plan import Change, Plan, append_line, drop_lines
 from memfiles.push import markers
-from memfiles.push.block import Section
-from memfiles.push.live import PushContext, corrections_first, judged_block
+from memfiles.push.block import keys_of
+from memfiles.push.budget import Section, fill
+from memfiles.push.lines import Lines
+from memfiles.push.live import PushContext, corrections_first, labelled_block
+from memfiles.push.templates import Templates
 from memfiles.repo import files, git, patterns
 from memfiles.repo.location import Repo
 from memfiles.store.entry import Entry
-from memfiles.store.revisions import read_branch
+from memfiles.store.revisions import start_reading_branch
 from memfiles.store.selection import newest_first
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
@@ -44,13 +47,13 @@ def render(repo: Repo, snapshot: Snapshot, rules: Rules) -> dict[str, bytes]:
     for entry in corrections_first(newest_first(scoped)):
         if entry.kind != "session":
             groups[tuple(sorted(entry.paths))].append(entry)
-    occasion = PushContext(branch=read_branch(Store(repo), code=False)) if groups else PushContext()
+    context = PushContext(branch=start_reading_branch(Store(repo), code=False)()) if groups else PushContext()
     found = {}
     for paths, entries in list(groups.items())[:MOST_FILES]:
         globs = _globs(paths)
         header = f"---\n{rules.trigger}\nglobs: {globs}\n---\n{markers.BEGIN}\n{MARK}\n"
         budget = _TOKENS
-        while globs and (text := _text(snapshot, occasion, entries, budget)):
+        while globs and (text := _text(snapshot, context, entries, budget)):
             # Between the markers, `import` passes over it.
             if len(data := f"{header}{text}{markers.END}\n".encode()) <= MOST_BYTES:
                 found[f"{rules.folder}/{PREFIX}{_name(paths)}{rules.suffix}"] = data
@@ -59,15 +62,16 @@ def render(repo: Repo, snapshot: Snapshot, rules: Rules) -> dict[str, bytes]:
     return found
 
 
-def _text(snapshot: Snapshot, occasion: PushContext, entries: list[Entry], budget: int) -> str:
-    block = judged_block(
-        snapshot,
-        occasion,
-        lambda _: [Section("notes", entries, share=1)],
-        lambda templates, lines, omitted: templates.block("rules.md.j2", lines, omitted=omitted),
-        budget=budget,
-        among=entries,
-    )
+def _text(snapshot: Snapshot, context: PushContext, entries: list[Entry], budget: int) -> str:
+    keys = keys_of(entries)
+
+    def layout(templates: Templates, lines: Lines, gone: Container[str]) -> tuple[str, list[str]]:
+        def frame(texts: dict[str, list[str]], omitted: int) -> str:
+            return templates.block("rules.md.j2", texts, omitted=omitted)
+
+        return fill([Section("notes", keys, share=1)], lines.of, frame, budget=budget, among=keys)
+
+    block = labelled_block(snapshot, context, layout, keys)
     return block.text if block.ids else ""
 
 
@@ -147,7 +151,7 @@ def _apply(repo: Repo, changed: dict[str, bytes | None]) -> None:
     if not changed:
         return
     # One that was committed by force is the team's now, and a hook must not dirty the work tree.
-    tracked = set(git.fields(repo, "ls-files", "-z", "--", f"*/{PREFIX}*"))
+    tracked = set(git.tracked_files(repo, f"*/{PREFIX}*"))
     for file, data in changed.items():
         if file in tracked:
             continue

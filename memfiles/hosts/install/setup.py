@@ -103,7 +103,7 @@ def _cautions(plan: Plan, agents: list[Agent]) -> list[str]:
     found = [
         f"git ignores {change.file}, so your teammates won't get it"
         for change in plan.changes
-        if not change.local and git.line(plan.repo, "check-ignore", "--", change.file)
+        if not change.local and git.is_ignored(plan.repo, change.file)
     ]
     if not command.on_path():
         found.append(f"memfiles is not on the PATH, so the hooks will do nothing; {command.path_fix()}")

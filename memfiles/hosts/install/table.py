@@ -7,6 +7,7 @@ from memfiles.hosts.install import claude, codex, copilot, cursor, gemini, winds
 from memfiles.hosts.install.agent import Agent
 from memfiles.repo import files
 from memfiles.repo.location import Repo
+from memfiles.repo.text import decode_leniently
 
 AGENTS = {
     agent.name: agent
@@ -36,7 +37,7 @@ def is_wired(repo: Repo, agent: Agent) -> bool:
         data = files.read(path, _MOST_BYTES) if os.path.isfile(path) else None
     except OSError:
         return False
-    return agent.call.encode() in (data or b"").replace(b"\0", b"")  # in UTF-16 too
+    return agent.call in decode_leniently(data or b"")
 
 
 def wired(repo: Repo) -> list[Agent]:

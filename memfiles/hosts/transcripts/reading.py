@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from memfiles.errors import InvalidFileError
 from memfiles.hosts.transcripts import claude, codex, copilot, gemini
 from memfiles.hosts.transcripts.step import Calls, Row, Step
-from memfiles.repo.text import sniff
 
 # Each has `find` (the files that may be about these work trees), `folder` (where the session ran, or None for a row
 # that doesn't show the file to be this host's) and `steps`.
@@ -62,9 +61,8 @@ def _rows(path: str) -> Iterator[tuple[str, Row]]:
         raise InvalidFileError(path, 0, f"{cause}; name a session's .jsonl file")
     try:
         with open(path, "rb") as start:
-            mark, encoding = sniff(start.read(4))
-        with open(path, encoding=encoding, errors="surrogateescape" if encoding == "utf-8" else "replace") as file:
-            file.read(1 if mark else 0)
+            encoding = json.detect_encoding(start.read(4))
+        with open(path, encoding=encoding, errors="surrogateescape" if "utf-8" in encoding else "replace") as file:
             while line := file.readline(_ROW_CHARACTERS):
                 rest = line
                 while len(rest) == _ROW_CHARACTERS and not rest.endswith("\n"):

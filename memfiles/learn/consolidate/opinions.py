@@ -9,7 +9,7 @@ from memfiles.notes.compare import substance
 from memfiles.notes.note import Note
 from memfiles.notes.prose import one_line
 from memfiles.push.templates import Templates
-from memfiles.repo import git
+from memfiles.repo import git, state
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 from memfiles.write.advisor import advisor
@@ -17,6 +17,8 @@ from memfiles.write.advisor import advisor
 MOST_QUESTIONS = 80
 _NOTE_CHARACTERS = 700
 _MOST_SHOWN = 6
+# The record of the questions that `--apply` went ahead without an answer to.
+_SETTLED = "unanswered"
 _VERDICTS = ["same", "refines", "related", "contradicts", "unrelated"]
 
 
@@ -27,10 +29,12 @@ class Opinions:
         self, store: Store, snapshot: Snapshot, warn: Callable[[str], None], progress: Callable[[str, int, int], None]
     ) -> None:
         self._advisor = advisor(store, snapshot, warn)
-        self._model = git.line(store.repo, "config", "memfiles.llm") if self._advisor else None
+        self._model = git.config_value(store.repo, "memfiles.llm") if self._advisor else None
         self._templates, self._cache, self._progress = Templates(snapshot), snapshot.cache, progress
         self._answers: dict[str, dict[str, str]] = {}
         self._used = 0
+        self._repo = store.repo
+        self._settled = state.load_record(store.repo, _SETTLED)
 
     def __bool__(self) -> bool:
         return bool(self._advisor)
@@ -46,16 +50,18 @@ class Opinions:
 
     def settle(self) -> None:
         """What was applied without an answer stays decided, or a second run would change more."""
-        self._cache.keep({key: answer for key, answer in self._answers.items() if not answer})
+        unanswered = {key: "" for key, answer in self._answers.items() if not answer}
+        if unanswered.keys() - self._settled.keys():
+            state.save_record(self._repo, _SETTLED, self._settled | unanswered)
 
     def _ask(self, template: str, notes: Sequence[Note], properties: dict[str, Any]) -> dict[str, str]:
         if not self._advisor or not all(self._advisor.may_read(note.origin) for note in notes):
             return {}
         shown = [{"title": _cut(note.title), "text": _cut(substance(note.body))} for note in notes[:_MOST_SHOWN]]
         question = json.dumps([self._model, self._templates.version(template), shown])
-        key = f"opinion {hashlib.sha256(question.encode()).hexdigest()}"
+        key = hashlib.sha256(question.encode()).hexdigest()
         if key not in self._answers:
-            answer = self._cache.results([key]).get(key)
+            answer = {} if key in self._settled else self._cache.get("opinion", [key]).get(key)
             # A remembered answer counts too, or `--apply` would get further than the plan did.
             self._used += answer != {}
             if answer is None and self._used <= MOST_QUESTIONS:
@@ -64,7 +70,7 @@ class Opinions:
                 if reply := self._advisor.ask(template, {"notes": shown}, schema | {"additionalProperties": False}):
                     # Double brackets would be a link, to an id that nobody offered.
                     answer = {name: one_line(reply[name]).replace("[[", "[ [") for name in properties}
-                    self._cache.keep({key: answer})
+                    self._cache.put("opinion", {key: answer})
             self._answers[key] = answer or {}
         return self._answers[key]
 

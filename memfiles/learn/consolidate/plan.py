@@ -153,8 +153,7 @@ class Plan:
     @cached_property
     def _uncommitted(self) -> set[str]:
         """A note that was never committed counts too: git could not bring it back."""
-        status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        return {line[3:] for line in git.fields(self.store.repo, *status, "--", STORE)}
+        return set(git.start_uncommitted_files(self.store.repo, STORE)())
 
 
 def age(note: Note) -> tuple[str, str]:

@@ -4,9 +4,8 @@ from memfiles.checks.code_history import Code, Past
 from memfiles.checks.staleness import all_gone, claims_of, drifts
 from memfiles.learn.consolidate.plan import Plan
 from memfiles.notes.note import KINDS
-from memfiles.repo.git import Plumbing
+from memfiles.repo import git
 from memfiles.store import feedback
-from memfiles.store.revisions import head
 
 # A note is retired once this many votes in a row say that it misled.
 _STRIKES = 3
@@ -43,9 +42,9 @@ def _orphans(plan: Plan) -> list[str]:
     """Gone from HEAD and from the disk: a rename that isn't staged yet looks like a deletion."""
     repo, snapshot = plan.store.repo, plan.snapshot
     gone = {entry for entry in snapshot.knowledge if entry.paths and entry.kind != "reflection"}
-    if not (commit := head(repo)):
+    if not (commit := git.head(repo)):
         return []
-    for code in (Code(Plumbing(repo), commit, "head"), Code(Plumbing(repo), commit, "worktree")):
+    for code in (Code(repo, commit, "head"), Code(repo, commit, "worktree")):
         claims = [claim for entry in gone for claim in claims_of(entry, ())]
         gone = all_gone(drifts(Past(code, snapshot.cache), claims)) if claims else set()
     return sorted({snapshot.id(entry) for entry in gone} & plan.notes.keys())

@@ -17,7 +17,7 @@ from memfiles.notes.markdown import sections
 from memfiles.notes.note import Content, Note
 from memfiles.notes.prose import statements
 from memfiles.push.journal import journals
-from memfiles.push.sessions import last_stretch, safe
+from memfiles.push.session_summary import gated_line, last_stretch
 from memfiles.store import feedback
 from memfiles.store.drafts import Draft
 
@@ -32,7 +32,7 @@ class Episode(NamedTuple):
 
     def commands(self, *, failed: bool) -> list[str]:
         found = [record for record in self.records if record["event"] == "command" and record.get("text")]
-        return [safe(str(record["text"])) for record in found if bool(record.get("error")) == failed]
+        return [gated_line(str(record["text"])) for record in found if bool(record.get("error")) == failed]
 
 
 def episodes(plan: Plan) -> list[Episode]:

@@ -64,5 +64,4 @@ def language_model(repo: Repo) -> Chat | None:
 
 
 def _values(repo: Repo, names: str) -> dict[str, str]:
-    listed = git.run(repo, "config", "-z", "--get-regexp", names, ok=(0, 1))
-    return {item.partition("\n")[0]: item.partition("\n")[2].strip() for item in os.fsdecode(listed).split("\0")}
+    return {name: (value or "").strip() for name, value in git.config_matching(repo, names)}

@@ -142,7 +142,7 @@ def print_hits(notes: Sequence[Note], query: str) -> None:
 
 
 def print_summaries(notes: Sequence[Note]) -> None:
-    from memfiles.push.lines import summarize
+    from memfiles.push.summary import summarize
 
     for at, note in enumerate(notes):
         why = "Wrong because: " if note.kind == "correction" else "Why: "

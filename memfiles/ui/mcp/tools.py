@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Literal
 
-from memfiles.checks.staleness import judge
+from memfiles.checks.staleness import quick_verdicts
 from memfiles.errors import NotFoundError, UsageError
 from memfiles.memory import Memory
 from memfiles.notes.note import KINDS, Note
@@ -15,7 +15,7 @@ from memfiles.query import repo_paths
 from memfiles.repo.location import Repo
 from memfiles.results import Written
 from memfiles.store.entry import Entry
-from memfiles.store.revisions import read_branch
+from memfiles.store.revisions import start_reading_branch
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
@@ -149,8 +149,8 @@ class Call:
         return text.strip("\n")
 
     def _lines(self, entries: list[Entry], templates: Templates) -> list[str]:
-        unreviewed = read_branch(self._store, code=False).unreviewed if entries else frozenset()
-        doubted = judge(self._store, self._snapshot, entries) if entries else {}
+        unreviewed = start_reading_branch(self._store, code=False)().unreviewed if entries else frozenset()
+        doubted = quick_verdicts(self._store, self._snapshot, entries) if entries else {}
 
         def labels(entry: Entry) -> list[str]:
             # Nothing else in their lines tells these kinds from a rule.
@@ -158,11 +158,11 @@ class Call:
             stale = ["may be out of date"] * (doubted.get(entry.key) in ("stale", "gone"))
             return kind + [f"from {entry.origin}"] * entry.in_pack + stale + ["unreviewed"] * (entry.file in unreviewed)
 
-        lines = Lines(self._snapshot, templates, labels, room=lambda _: _LINE_TOKENS)
+        lines = Lines(self._snapshot, templates, labels, room=_LINE_TOKENS)
         return [
-            shortened(line.text, _LINE_CHARACTERS, f" … [{self._snapshot.short_id(entry)}]")
+            shortened(text, _LINE_CHARACTERS, f" … [{self._snapshot.short_id(entry)}]")
             for entry in entries
-            if (line := lines.of(entry))
+            if (text := lines.text(entry))
         ]
 
     @cached_property

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from memfiles.checks.context import CheckContext
 from memfiles.errors import MemfilesError
 from memfiles.push.templates import shipped
-from memfiles.repo import files, git, state
+from memfiles.repo import cache, files, git, state
 from memfiles.repo.location import STORE, Repo
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
@@ -104,12 +104,12 @@ def build(
 
 def _publishable(repo: Repo, snapshot: Snapshot) -> Snapshot:
     """Only what a commit could share. The whole page is made from this, so no count or finding tells of the rest."""
-    ignored = set(git.fields(repo, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", STORE))
+    ignored = set(git.ignored_files(repo, STORE))
     shared = [entry for entry in snapshot.all if entry.origin == "repo" and entry.file not in ignored]
     return snapshot.with_entries(shared, votes=None)
 
 
 def _own_folder(repo: Repo) -> str:
     """Among the caches, so that `forget` clears it. Each worktree has its own."""
-    folder = os.path.join(state.caches_dir(repo), f"site-{state.worktree_key(repo)}")
+    folder = os.path.join(cache.root(repo), cache.worktree_name(repo, "site"))
     return folder if state.writable(folder) else tempfile.mkdtemp(prefix="memfiles-site-")

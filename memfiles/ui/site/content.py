@@ -16,7 +16,7 @@ from markdown_it.token import Token
 from memfiles.checks.context import CheckContext
 from memfiles.checks.guards import check_guards
 from memfiles.checks.run import CHECKS
-from memfiles.checks.staleness import judge_all
+from memfiles.checks.staleness import all_verdicts
 from memfiles.errors import InvalidFileError
 from memfiles.notes.gate import scan
 from memfiles.push import markers
@@ -26,7 +26,7 @@ from memfiles.push.tokens import estimate
 from memfiles.repo import git, patterns
 from memfiles.repo.location import STORE, Repo
 from memfiles.repo.text import decode
-from memfiles.store.revisions import Branch, read_branch
+from memfiles.store.revisions import Branch, start_reading_branch
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 from memfiles.ui.site.history import Past
@@ -38,7 +38,7 @@ class Folders:
     """`sizes` counts the tracked files directly in each folder. The root is the empty name."""
 
     def __init__(self, repo: Repo) -> None:
-        self._files = {file for file in git.fields(repo, "ls-files", "-z") if not file.startswith(f"{STORE}/")}
+        self._files = {file for file in git.tracked_files(repo) if not file.startswith(f"{STORE}/")}
         self.sizes = Counter(posixpath.dirname(file) for file in sorted(self._files))
         self._known = {folder[:at] for folder in self.sizes for at, char in enumerate(f"{folder}/") if char == "/"}
 
@@ -80,9 +80,9 @@ def committed(subject: CheckContext) -> dict[str, Any] | None:
 
 def live(store: Store, snapshot: Snapshot, published: bool, warn: Callable[[str], None]) -> dict[str, Any]:
     """A published page has the block of a fresh clone, which tells nothing of the work on this branch."""
-    branch = Branch() if published else read_branch(store)
-    occasion = PushContext(branch=branch, judge=partial(judge_all, store, snapshot))
-    block = live_block(snapshot, occasion, snapshot.config.budget, warn)
+    branch = Branch() if published else start_reading_branch(store)()
+    context = PushContext(branch=branch, staleness=partial(all_verdicts, store, snapshot))
+    block = live_block(snapshot, context, snapshot.config.budget, warn)
     return {"text": block.text, "tokens": block.tokens, "omitted": block.omitted}
 
 

@@ -1,19 +1,19 @@
 """What git knows of the notes that the site shows. A note that is deleted or withheld leaves no text here."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from memfiles.checks.diff.report import compared
-from memfiles.notes.dates import stamp
+from memfiles.notes.dates import stamp_of_seconds
 from memfiles.notes.gate import scan
 from memfiles.notes.note import Content
 from memfiles.repo import git
+from memfiles.repo.history import main_line
 from memfiles.repo.location import STORE
-from memfiles.store import revisions, sources
+from memfiles.store import trees
 from memfiles.store.changes import compare, versions
-from memfiles.store.entry import Entry, is_note_file
-from memfiles.store.history import events_until, stories_of
+from memfiles.store.entry import Entry, as_entries, is_note_file
+from memfiles.store.history import events_until, number_notes
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
@@ -32,15 +32,15 @@ class Past(NamedTuple):
 
 
 def read_past(store: Store, snapshot: Snapshot) -> Past:
-    head = revisions.head(store.repo)
+    head = git.head(store.repo)
     pending = compare(store.at(head), snapshot)
     shown = {entry.file: snapshot.id(entry) for entry in snapshot.entries if entry.origin == "repo"}
     ids = shown | {item.old.entry.file: shown.get(item.new.entry.file, "") for item in pending if item.old and item.new}
-    events = stories_of(events_until(store, head)[0])
+    events = number_notes(events_until(store, head)[0])
     latest = {file: story for event, story in events for file in (event.old, event.new) if file}
     owners = {latest[file]: note for file, note in ids.items() if note and file in latest}
     keys = {key for event, story in events if story in owners and event.fields for key in event.versions.split()}
-    contents = _contents(snapshot, list(store.cache.entries(keys).values()))
+    contents = _contents(snapshot, as_entries(store.cache.get("entry", keys).values()))
     stories: dict[str, list[dict[str, Any]]] = {}
     for event, story in events:
         if story in owners and not event.new:
@@ -60,8 +60,12 @@ def read_past(store: Store, snapshot: Snapshot) -> Past:
     spans: dict[str, list[Span]] = {}
     for file, span in _in_force(store, snapshot, head) if head else ():
         spans.setdefault(ids.get(file) or owners.get(latest.get(file, -1), ""), []).append(span)
-    root = head and git.line(store.repo, "rev-list", "--first-parent", "--max-parents=0", head, "--")
-    cut = revisions.commit_time(store.repo, root) if root and root in revisions.shallow_boundary(store.repo) else None
+    root = head and git.root_commit(store.repo, head)
+    cut = (
+        stamp_of_seconds(git.commit_time(store.repo, root))
+        if root and root in git.shallow_boundary(store.repo)
+        else None
+    )
     return Past(stories, spans, cut)
 
 
@@ -88,7 +92,7 @@ def _text(value: object) -> str:
 def _in_force(store: Store, snapshot: Snapshot, head: str) -> Iterator[tuple[str, Span]]:
     """When each version of each file was both committed and valid."""
     held = list(_committed(store, head))
-    entries = sources.entries_of(store.repo, store.cache, [(file, blob) for file, blob, _ in held])
+    entries = trees.entries_of(store.repo, store.cache, [(file, blob) for file, blob, _ in held])
     for file, blob, (since, until) in held:
         entry = entries[file, blob]
         withheld = any(trouble.fingerprint not in snapshot.config.allow for trouble in entry.troubles)
@@ -97,20 +101,15 @@ def _in_force(store: Store, snapshot: Snapshot, head: str) -> Iterator[tuple[str
             yield file, (start, end)
 
 
-def _committed(store: Store, head: str) -> Iterator[tuple[str, sources.Blob, Span]]:
+def _committed(store: Store, head: str) -> Iterator[tuple[str, trees.Blob, Span]]:
     """Each version on HEAD's own line, by committer time, as `--as-of` reads it."""
-    # Spelled out, so that no setting of the user's changes the output.
-    form = ("--raw", "-z", "--root", "--no-renames", "--no-abbrev", "--no-show-signature", "--no-color", "--no-follow")
-    walk = ("--first-parent", "--diff-merges=first-parent", "--reverse", "--format=%ct")
-    fields, time = (field.lstrip("\n") for field in git.fields(store.repo, "log", *walk, *form, head, "--", STORE)), ""
-    current: dict[str, tuple[sources.Blob, str]] = {}
-    for field in fields:
-        if field.isdecimal():
-            time = stamp(datetime.fromtimestamp(int(field), UTC))
-        elif field.startswith(":") and is_note_file(file := next(fields)):
-            if ended := current.pop(file, None):
-                yield file, ended[0], (ended[1], time)
-            _, mode, _, name, _ = field.split()
-            if int(mode):
-                current[file] = sources.blob_of_mode(mode, name), time
+    current: dict[str, tuple[trees.Blob, str]] = {}
+    for commit in main_line(store.repo, head, STORE):
+        time = stamp_of_seconds(commit.commit_time)
+        for change in commit.changes:
+            if change.file in current:
+                blob, since = current.pop(change.file)
+                yield change.file, blob, (since, time)
+            if change.new_blob and is_note_file(change.file):
+                current[change.file] = trees.blob_of_mode(change.new_mode, change.new_blob), time
     yield from ((file, blob, (since, None)) for file, (blob, since) in current.items())

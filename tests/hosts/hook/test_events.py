@@ -233,7 +233,7 @@ def test_a_hook_with_nothing_to_say_loads_only_what_is_on_this_list(project, age
     baseline = set(project.spawn(sys.executable, "-c", listing).stdout.split()) | {"sitecustomize", "usercustomize"}
     assert {name for name in loaded - baseline if not name.startswith("memfiles")} == set()
     ours = {name.split(".")[1] for name in loaded if name.startswith("memfiles.")}
-    assert ours <= {"__main__", "errors", "guards", "hosts", "repo", "safety", "sessions"}
+    assert ours <= {"__main__", "enforce", "errors", "hosts", "notes", "push", "repo"}
 
 
 def test_a_failure_recalls_a_correction_from_the_committed_block_once(project, agent):

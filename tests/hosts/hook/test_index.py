@@ -1,4 +1,4 @@
-"""A push from the deck is the push that the store would give."""
+"""The hook index and the rendered lines give what the store would give."""
 
 import random
 import shutil
@@ -13,17 +13,17 @@ FILES = ["src/api/a.py", "src/ui/b.ts", "docs/c.md", "d.py"]
 
 
 def settled(project):
-    time.sleep(0.1)  # The outline trusts no folder that changed within a tick.
+    time.sleep(0.1)  # The index trusts no folder that changed within a tick.
     Agent(project, "first").read(FILES[0])
 
 
-def from_deck(project, session, file):
+def from_rendered_lines(project, session, file):
     event = Agent(project, session).payload("PostToolUse", tool_name="Read", tool_input={"file_path": file})
     return "memfiles.store.store" not in project.imports("hook", "claude", stdin=event)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_deck_and_the_store_agree(project, seed):
+def test_the_rendered_lines_and_the_store_agree(project, seed):
     chance = random.Random(seed)
     for file in FILES:
         project.write(file, "")
@@ -38,7 +38,7 @@ def test_the_deck_and_the_store_agree(project, seed):
     project.git("switch", "-qc", "work")
     project.note("corrections/new", "Not reviewed yet", paths="src")
     settled(project)
-    assert from_deck(project, "probe", FILES[0])
+    assert from_rendered_lines(project, "probe", FILES[0])
 
     def session(name, before):
         agent = Agent(project, name)
@@ -50,7 +50,7 @@ def test_the_deck_and_the_store_agree(project, seed):
     assert session("slow", lambda: shutil.rmtree(project.root / ".git/memfiles/cache")) == quick
 
 
-def test_a_commit_or_a_new_note_ends_the_deck(project):
+def test_a_commit_or_a_new_note_outdates_the_rendered_lines(project):
     project.write(FILES[0], "def fetch_user(): ...\n")
     project.note("conventions/a", "Call `fetch_user` first", paths="src")
     project.commit()
@@ -62,13 +62,13 @@ def test_a_commit_or_a_new_note_ends_the_deck(project):
     assert "A second rule" in Agent(project, "three").read(FILES[0])
 
 
-def test_a_large_deck_is_made_in_the_background(project):
+def test_many_lines_are_rendered_in_the_background(project):
     project.write(FILES[0], "")
     for number in range(60):
         project.note(f"conventions/n{number}", f"Rule {number}", paths="src")
     project.commit()
     settled(project)
-    assert any(time.sleep(0.3) or from_deck(project, f"s{attempt}", FILES[0]) for attempt in range(100))
+    assert any(time.sleep(0.3) or from_rendered_lines(project, f"s{attempt}", FILES[0]) for attempt in range(100))
 
 
 def test_a_file_gets_another_push_when_its_notes_change(project):
@@ -106,3 +106,30 @@ def test_a_change_that_no_top_folder_shows_is_pushed(project, seen_by):
     elif seen_by == "the agent's shell":
         agent.ran("cp /elsewhere/a.md .memory/conventions/a.md")
     assert "The new way" in agent.read(FILES[0])
+
+
+NO_FORCE = {"guard": "{command: git push --force}"}
+
+
+def test_a_guard_in_a_folder_that_is_only_named_sessions_holds_at_once(project):
+    project.note("conventions/sessions/a", "Sessions expire after an hour")
+    settled(project)
+    project.note("conventions/sessions/b", "Never force a push", **NO_FORCE)
+    assert "Never force a push" in Agent(project).would("Bash", command="git push --force")
+
+
+@pytest.mark.parametrize("others", [0, 120])
+def test_a_guard_holds_again_when_its_note_is_restored_in_place(project, others):
+    for number in range(others):
+        project.note(f"corrections/n{number}", f"Mistake {number}")
+    project.note("memories/a", "Never force a push", **NO_FORCE)
+    settled(project)
+    project.note("memories/a", "Never force a push")
+    project.run("list")
+    settled(project)
+    agent = Agent(project)
+    assert agent.would("Bash", command="git push --force") == ""
+    project.note("memories/a", "Never force a push", **NO_FORCE)
+    if others:  # The index watches only the most urgent of many notes.
+        project.run("list")
+    assert "Never force a push" in agent.would("Bash", command="git push --force")

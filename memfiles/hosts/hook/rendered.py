@@ -1,0 +1,105 @@
+"""The notes about files as finished lines, so that a tool's hook can push them without opening the store.
+
+`refresh` renders them. They hold for one version of the hook index, while HEAD and the default branch stay put.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+
+from memfiles.hosts.hook.index import HookIndex
+from memfiles.push import budget
+from memfiles.repo import cache, files
+from memfiles.repo.database import Database
+from memfiles.repo.location import DEFAULT_BRANCHES, Repo
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memfiles.push.budget import Line
+
+# In a saved frame, these stand for the lines, the count of the notes left out, and each file's name.
+LINES_HOLE = "\1"
+OMITTED_HOLE = "\2"
+FILE_HOLES = "\3\4\5"
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS lines (id PRIMARY KEY, full, full_tokens, brief, brief_tokens);
+CREATE TABLE IF NOT EXISTS patterns (pattern, rank, id, PRIMARY KEY (pattern, rank)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS frames (stamp PRIMARY KEY, frames)
+"""
+# One statement, so that the frames and the lines come from the same rendering.
+_LINES_FOR_PATTERNS = """
+SELECT frames, id, full, full_tokens, brief, brief_tokens FROM frames, patterns JOIN lines USING (id)
+WHERE stamp = ? AND pattern IN (SELECT value FROM json_each(?)) ORDER BY rank
+"""
+
+
+class RenderedLines:
+    """The saved lines, as far as they are for this index and for the refs as they are now."""
+
+    def __init__(self, repo: Repo, index: HookIndex) -> None:
+        self._index = index
+        self._stamp = f"{index.version} {_refs_stamp(repo)}"
+        self._database = Database(f"{cache.hook_index_path(repo)}.lines", _SCHEMA)
+
+    def are_current(self) -> bool:
+        return bool(self._database.rows("SELECT 1 FROM frames WHERE stamp = ?", self._stamp))
+
+    def save(self, ranked: list[tuple[str, str]], lines: dict[str, tuple[Line, Line]], frames: list[list[str]]) -> None:
+        """Replace what is saved.
+
+        `ranked` has each pattern with a note's id, in the order of a push. `lines` has the full and the brief line of
+        each id. `frames` has a pair for each number of files: for when all notes fit, and for when some are left out.
+        """
+        line_rows = [(name, *full[1:], *brief[1:]) for name, (full, brief) in lines.items()]
+        pattern_rows = [(pattern, rank, name) for rank, (pattern, name) in enumerate(ranked)]
+        self._database.write(
+            ("DELETE FROM lines", [()]),
+            ("DELETE FROM patterns", [()]),
+            ("DELETE FROM frames", [()]),
+            ("INSERT OR REPLACE INTO lines VALUES (?, ?, ?, ?, ?)", line_rows),
+            ("INSERT INTO patterns VALUES (?, ?, ?)", pattern_rows),
+            ("INSERT INTO frames VALUES (?, ?)", [(self._stamp, json.dumps(frames))]),
+        )
+
+    def push(self, touched: list[str], seen: frozenset[str]) -> tuple[str, list[str]] | None:
+        """Return the text and the ids of the push for some files, or None if the store has to be opened for it."""
+        if not all(map(_needs_no_gate, touched)):
+            return None
+        covering = [pattern for file in touched for pattern in self._index.covering(file)]
+        rows = self._database.rows(_LINES_FOR_PATTERNS, self._stamp, json.dumps(covering))
+        if not rows:
+            return None
+        full = {}
+        brief = {}
+        for _, name, full_text, full_tokens, brief_text, brief_tokens in rows:
+            if name not in seen:
+                full[name] = (name, full_text, full_tokens)
+                brief[name] = (name, brief_text, brief_tokens)
+        names = touched[: budget.MOST_FILES]
+        all_fit, some_omitted = json.loads(rows[0][0])[len(names) - 1]
+
+        def line_of(name: str, is_brief: bool) -> Line:
+            return brief[name] if is_brief else full[name]
+
+        def frame(texts: dict[str, list[str]], omitted: int) -> str:
+            holes = dict(zip(FILE_HOLES, names, strict=False))
+            holes[LINES_HOLE] = "\n".join(texts["notes"])
+            holes[OMITTED_HOLE] = str(omitted)
+            saved: str = some_omitted if omitted else all_fit
+            return saved.translate(str.maketrans(holes))
+
+        return budget.short_push(list(full), line_of, frame)
+
+
+def _needs_no_gate(file: str) -> bool:
+    return file.isascii() and all(char.isalnum() or char in "./_-" for char in file)
+
+
+def _refs_stamp(repo: Repo) -> str:
+    """Return a text that changes when HEAD or a default branch moves, since a line's labels depend on those."""
+    head = (files.read(os.path.join(repo.git_dir, "HEAD")) or b"").decode(errors="replace").strip()
+    refs = (head.removeprefix("ref: "), *DEFAULT_BRANCHES, "packed-refs", "reftable/tables.list")
+    stamps = cache.stamps_of([os.path.join(repo.common_dir, ref) for ref in refs])
+    return f"{head} {list(stamps.values())}"

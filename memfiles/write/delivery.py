@@ -1,0 +1,113 @@
+"""Telling the author of a note when agents will get it, and what its guard would stop."""
+
+import os
+
+from memfiles.enforce import code
+from memfiles.enforce.added import is_in_block
+from memfiles.enforce.from_notes import guards_of
+from memfiles.enforce.guard import Guard
+from memfiles.errors import InvalidFileError
+from memfiles.notes.config import CONFIG_FILE
+from memfiles.push.committed import STANDING_KINDS, belongs, committed_block
+from memfiles.repo import files, git
+from memfiles.repo.location import Repo
+from memfiles.repo.text import decode_leniently
+from memfiles.store.entry import Entry
+from memfiles.store.snapshot import Snapshot
+from memfiles.write.options import NoteOptions
+
+# How much of the existing code a new guard is tried on.
+_FILE_BYTES = 1024 * 1024
+_ALL_BYTES = 50 * 1024 * 1024
+
+
+def delivery(repo: Repo, snapshot: Snapshot, entry: Entry, options: NoteOptions, *, has_hook: bool) -> str:
+    """Return a few sentences on a note that was just written with these options."""
+    said = [_when_pushed(snapshot, entry, has_hook)]
+    if options.get("supersedes"):
+        replaced = [snapshot.id(old) for old in snapshot.entries if old.superseded_by == snapshot.id(entry)]
+        said.append(f"It replaces {', '.join([*replaced, *snapshot.note(entry).supersedes])}.")
+    if options.get("guard_command"):
+        said.append("Its guard refuses a command that starts with a match, so the pattern must name the program.")
+    if options.get("guard_code"):
+        said += [_existing_matches(repo, guard) for guard in guards_of(snapshot) if guard.file == entry.file]
+    return " ".join(said)
+
+
+def _when_pushed(snapshot: Snapshot, entry: Entry, has_hook: bool) -> str:
+    status = snapshot.status(entry)
+    if status in ("retired", "superseded"):
+        return "It has ended, so agents are no longer given it."
+    if belongs(entry) and snapshot.config.files and status == "active":
+        return _place_in_committed_block(snapshot, entry, has_hook)
+    if entry.path_lines and not entry.pinned:
+        when = f"when they work on {', '.join(entry.paths)}"
+    elif entry.pinned or entry.kind in (*STANDING_KINDS, "session"):
+        when = "when they start"
+    else:
+        when = "when it matches their task"
+    if status == "scheduled":
+        when += f", from {entry.valid_from}"
+    if entry.valid_until:
+        when += f", until {entry.valid_until}"
+    if entry.origin == "private":
+        when += ", in this clone only"
+    said = f"Agents wired by `memfiles setup` get it {when}."
+    undated = entry._replace(valid_from=None, valid_until=None, superseded_by=None)
+    if belongs(undated) and not belongs(entry):
+        said += " The committed block holds no note with such a date, nor one that it replaces."
+    return said
+
+
+def _place_in_committed_block(snapshot: Snapshot, entry: Entry, has_hook: bool) -> str:
+    try:
+        fits = snapshot.id(entry) in committed_block(snapshot).ids
+    except InvalidFileError as error:
+        return f"The prewarm block can't be built: {error}"
+    if fits and has_hook:
+        return "Once it is committed, the prewarm block gives it to every agent."
+    if fits:
+        return "This clone has no git hook, so a commit would leave it out of the block. `memfiles init` adds one."
+    fix = f"raise the budget in {CONFIG_FILE}"
+    if not entry.pinned:
+        fix = f"run `memfiles edit {snapshot.short_id(entry)} --pin` or {fix}"
+    return f"It did not fit in the committed prewarm block, so it is pushed only in the live one. To make room, {fix}."
+
+
+def _existing_matches(repo: Repo, guard: Guard) -> str:
+    """Say what a code guard would have stopped, so that a loose pattern shows at once."""
+    hunks, is_all = _existing_code(repo, guard)
+    if guard.paths and not hunks:
+        return (
+            f"Its guard covers no file, so it stops nothing yet; check the spelling of {', '.join(guard.paths)}. "
+            "Prose counts only where a path names it, as `docs/*.md` does."
+        )
+    found, slow = code.violations([guard], hunks)
+    if slow:
+        return "Its guard ran out of time on the existing code, and would stop nothing; simplify the pattern."
+    matches = [line for _, line in found if not is_in_block(repo, line, staged=False)]
+    if not matches:
+        return "Its guard matches 0 existing lines, and stops a commit that adds one."
+    count = "1 existing line" if len(matches) == 1 else f"{len(matches):,} existing lines"
+    if not is_all:
+        count = f"at least {count}"
+    file, number, _ = matches[0]
+    return f"Its guard matches {count}, first at {file}:{number}, and stops only new ones."
+
+
+def _existing_code(repo: Repo, guard: Guard) -> tuple[list[code.Hunk], bool]:
+    """Return each file that a guard judges as if it were new, and whether that is all of them."""
+    hunks = []
+    room = _ALL_BYTES
+    for file in git.unignored_files(repo):
+        path = repo.path(file)
+        if not (code.judges(guard, file) and os.path.isfile(path) and os.path.realpath(path) == path):
+            continue
+        data = files.read(path, _FILE_BYTES) or b""
+        text = decode_leniently(data)
+        rows = [] if "\0" in text else text.split("\n")
+        hunks.append(code.Hunk(file, [(file, number, row.rstrip("\r")) for number, row in enumerate(rows, 1)], []))
+        room -= len(data)
+        if room <= 0:
+            return hunks, False
+    return hunks, True
