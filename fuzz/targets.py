@@ -68,14 +68,14 @@ def edits(data):
 def config(data):
     """Adding, moving or removing a pack, or listing a file, changes only that."""
     with suppress(MemfilesError):
-        before = read_config(data)._replace(warnings=())
+        before = read_config(data)._replace(problems=())
         moved = tuple(pin._replace(commit="d" * 40) for pin in before.packs)
         for pins in ((*(pin for pin in before.packs if pin.name != PIN.name), PIN), moved, before.packs[1:]):
             with suppress(MemfilesError):
                 after = _accepted(read_config, with_pins(data, "config.yaml", pins))
-                assert after._replace(warnings=()) == before._replace(packs=pins)
+                assert after._replace(problems=()) == before._replace(packs=pins)
         after = _accepted(read_config, edit_yaml(data, "config.yaml", {"prewarm": {"files": ["AGENTS.md"]}}))
-        assert after._replace(warnings=()) == before._replace(files=("AGENTS.md",))
+        assert after._replace(problems=()) == before._replace(files=("AGENTS.md",))
 
 
 def patterns(data):

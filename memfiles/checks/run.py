@@ -10,7 +10,7 @@ from memfiles.checks.guards import check_guards
 from memfiles.checks.links import check_links, link_problems
 from memfiles.checks.notes import check_notes
 from memfiles.checks.repair import Repair, repaired
-from memfiles.checks.staleness import check_staleness, staleness_problems
+from memfiles.checks.stale_notes import check_staleness, staleness_problems
 from memfiles.errors import InvalidFileError, MemfilesError, UsageError
 from memfiles.push.committed import write_block
 from memfiles.repo import git

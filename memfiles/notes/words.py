@@ -19,6 +19,15 @@ me my of on or our ours out please she should so some such than that the their t
 those to too up us very was we were what when where whether which while who whom why will with would you your"""
 STOP_WORDS = frozenset(_STOP_TEXT.split())
 
+# The words that turn a statement round, beside those that end in "n't".
+NEGATIONS = frozenset(("no", "not", "never", "avoid", "without", "cannot", "dont", "不", "禁"))
+
+
+def is_negation(word: str) -> bool:
+    """Whether a word turns a statement round."""
+    word = word.casefold().replace("’", "'")
+    return word in NEGATIONS or word.endswith("n't")
+
 
 def tokens(text: str) -> Iterator[re.Match[str]]:
     """Group 1 is set for a run of CJK. Those ranges are slow to compile, so plain ASCII does without them."""

@@ -106,7 +106,8 @@ def _share_out(sections: Sequence[Section], line_of: Callable[[str], Line], room
 
     # The modest go first and leave their change to the others, and of two alike the less important. Each section is
     # filled once, in its own order, so a note at the end of it can't take the place of one before.
-    pending = sorted(sections[::-1], key=need_per_share)
+    pending = list(reversed(sections))
+    pending.sort(key=need_per_share)
     shares_left = sum(section.share for section in sections)
     for section in pending:
         taken = fit(map(line_of, section.keys[section.reserved :]), room * section.share // shares_left)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from memfiles.notes.compose import compose
 from memfiles.notes.dates import stamp
 from memfiles.notes.edit import edit_note, edit_yaml
+from memfiles.notes.front_matter import read_keys
 from memfiles.notes.markdown import trim
 from memfiles.notes.note import KINDS, LINK_TYPES, OUTCOMES, Content
 from memfiles.notes.parse import parse

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from memfiles.notes.note import Note
 from memfiles.repo.locks import Lock
-from memfiles.search import embeddings, vector_cache
+from memfiles.search import vector_cache, vector_search
 from tests.project import Project
 from tests.search.models import server as scripted
 from tests.search.models.asking import ask, modules, refusal, use
@@ -28,7 +28,7 @@ def project(project, server):
 @pytest.fixture
 def later(monkeypatch):
     """A hook's `index_later`. The hook's patience is raised, so that a busy machine fails no test."""
-    monkeypatch.setattr(embeddings, "_HURRIED_SECONDS", 60)
+    monkeypatch.setattr(vector_search, "_HURRIED_SECONDS", 60)
     return Mock()
 
 
@@ -201,7 +201,7 @@ def test_vectors_of_the_wrong_size_are_not_kept(project, server):
 def test_hooks_leave_a_slow_server_alone_for_a_while(project, server, later, monkeypatch):
     server.script = server.hang
     with monkeypatch.context() as patch:
-        patch.setattr(embeddings, "_HURRIED_SECONDS", 0.1)
+        patch.setattr(vector_search, "_HURRIED_SECONDS", 0.1)
         assert "in time" in refusal(project, index_later=later)
     server.script = lambda handler, texts: None
     assert "in time" in refusal(project, "second", index_later=later)
@@ -215,11 +215,11 @@ def test_hooks_return_once_a_search_finds_the_server_quick(project, server, late
     server.answer(503, b"")
     refusal(project, index_later=later)
     server.script = lambda handler, texts: server.hang(handler, texts) if server.texts.count("red") == 2 else None
-    monkeypatch.setattr(embeddings, "_HURRIED_SECONDS", 0.1)
+    monkeypatch.setattr(vector_search, "_HURRIED_SECONDS", 0.1)
     assert ask(project, "red")
     assert "503" in refusal(project, index_later=later)
     server.script = lambda handler, texts: None
-    monkeypatch.setattr(embeddings, "_HURRIED_SECONDS", 60)
+    monkeypatch.setattr(vector_search, "_HURRIED_SECONDS", 60)
     assert ask(project, "blue")
     assert ask(project, "blue", index_later=later)
 

@@ -102,7 +102,7 @@ def test_a_note_supersedes_neither_itself_nor_its_successor(project):
 def test_a_copy_is_found_among_many_like_it_without_waiting_for_the_index(project, monkeypatch, indexed):
     later = []
     monkeypatch.setattr(index, "_HURRIED_NOTES", 5)
-    monkeypatch.setattr(nearest, "catch_up", later.append)
+    monkeypatch.setattr(nearest, "refresh_caches_later", later.append)
     for number in range(50):
         project.note(f"memories/a{number}", "# Own each queue\n\nOwn each queue.", tags="[own, each, queue]")
     project.note("memories/z", "# Own each queue")
