@@ -10,8 +10,8 @@ from statistics import mean
 
 from retrieval import Item, coding_items, memfiles_search, read_lines, store_of
 
-from memfiles.hosts import claude
 from memfiles.hosts.hook import events
+from memfiles.hosts.host import load_host
 from memfiles.repo.location import Repo
 
 CHATTER = Path(__file__).with_name("chatter.txt").read_text(encoding="utf-8").splitlines()
@@ -36,6 +36,7 @@ def with_log(prompt: str, chance: random.Random) -> str:
 def pushed(repo: Path, prompt: str, session: str) -> set[str]:
     """The hook's own code, without a process for each prompt."""
     payload = {"hook_event_name": "UserPromptSubmit", "session_id": session, "cwd": str(repo), "prompt": prompt}
+    claude = load_host("claude")
     answer = events.answer(Repo.find(str(repo)), claude.read(payload), claude)
     return set(re.findall(r"\[([\w-]+)\]$", answer.text, re.MULTILINE)) if answer else set()
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from memfiles.errors import MemfilesError
-from memfiles.hosts import claude, codex, copilot, cursor, gemini, windsurf
-from memfiles.hosts.host import Answer
-from memfiles.hosts.transcripts.reading import recognise
+from memfiles.hosts.host import all_hosts
+from memfiles.hosts.payloads import Answer
+from memfiles.hosts.transcripts import recognise
 from memfiles.importers import formats
 from memfiles.importers.entry import Entry, Source, identify
 from memfiles.importers.run import link
@@ -106,7 +106,7 @@ def hooks(data):
     if not isinstance(payload, dict):
         return
     payload.pop("transcript_path", None)  # A made-up path must not be opened.
-    for host in (claude, codex, copilot, cursor, gemini, windsurf):
+    for host in all_hosts():
         if event := host.read(payload):
             texts = [event.session, event.cwd, event.agent, event.prompt, event.command, event.error, *event.reads]
             texts += [text for edit in event.edits for text in (edit.path, edit.old or "", edit.new)]

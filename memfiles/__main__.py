@@ -6,51 +6,63 @@ import io
 import os
 import sys
 
-_GIT_HOOKS = ("pre-commit", "merge", "prewarm")
+_INTERRUPTED = 130
 
 
 def main() -> int:
-    if sys.getfilesystemencoding() == "ascii":  # Python could then read no other name or argument.
-        os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
+    """Run the command, and return its exit code."""
+    # Python could then read no other name or argument.
+    if sys.getfilesystemencoding() == "ascii":
+        argv = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, argv, os.environ | {"PYTHONUTF8": "1"})
     # Most of a run is imports, which make many objects and no garbage. Looking through them again and again, and
     # freeing them one by one at exit, would take a seventh of the time.
     gc.set_threshold(200_000)
-    codes: list[int] = []
-    atexit.register(_leave, codes)
+    exit_code: int | None = None
+    # It is registered first, and so runs after every other exit handler.
+    atexit.register(lambda: _exit_at_once(exit_code))
     try:
-        codes.append(_dispatch())
+        _use_utf8()
+        exit_code = _dispatch(sys.argv[1:])
     except KeyboardInterrupt:
-        codes.append(130)
-    return codes[0]
+        exit_code = _INTERRUPTED
+    return exit_code
 
 
-def _leave(codes: list[int]) -> None:
-    """This runs after every other exit handler, since it was registered first."""
-    if codes:
-        for stream in filter(None, (sys.stdout, sys.stderr)):
-            try:
-                stream.flush()
-            except (OSError, ValueError):
-                codes[0] = codes[0] or 1
-        os._exit(codes[0])
+def _exit_at_once(exit_code: int | None) -> None:
+    """End the process without freeing its objects. After an exception there is no code, and Python ends it."""
+    if exit_code is None:
+        return
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except (OSError, ValueError):
+            exit_code = exit_code or 1
+    os._exit(exit_code)
 
 
-def _dispatch() -> int:
+def _use_utf8() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8", errors="surrogateescape")
-    args = sys.argv[1:]
-    if len(args) > 1 and args[0] == "hook" and args[1] in _GIT_HOOKS:
-        from memfiles.hosts.git_hook import entry
 
-        return entry.main(args[1], args[2:])
-    if len(args) == 2 and args[0] == "hook" and not args[1].startswith("-"):
-        from memfiles.hosts.hook import entry as agents
 
-        if args[1] in agents.HOSTS:
-            return agents.main(args[1])
+def _dispatch(args: list[str]) -> int:
+    """Run a hook or a command, and import only what that one needs."""
+    if len(args) > 1 and args[0] == "hook":
+        from memfiles.hosts import GIT_HOOKS, HOSTS
+
+        name, *rest = args[1:]
+        if name in GIT_HOOKS:
+            from memfiles.hosts.git_hook.entry import main as run_git_hook
+
+            return run_git_hook(name, rest)
+        if name in HOSTS and not rest:
+            from memfiles.hosts.hook.entry import main as run_agent_hook
+
+            return run_agent_hook(name)
     from memfiles.ui.cli.main import run
 
     return run(args)

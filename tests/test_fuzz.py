@@ -7,7 +7,7 @@ import pytest
 from fuzz.seeds import SEEDS
 from fuzz.targets import PIN, TARGETS
 from memfiles.errors import InvalidFileError
-from memfiles.hosts import cursor
+from memfiles.hosts.host import load_host
 from memfiles.importers import adr
 from memfiles.importers.entry import Source
 from memfiles.notes.config import read_config
@@ -59,7 +59,7 @@ def test_only_a_line_end_ends_a_line_of_the_config():
 @pytest.mark.parametrize("output", ["{", '{"exitCode": 1} and more', '{"a":' * 100_000], ids=["cut", "more", "deep"])
 def test_cursors_tool_output_need_not_be_json(output):
     tool = {"tool_name": "Shell", "tool_input": {"command": "cat a.json"}, "tool_output": output}
-    event = cursor.read({"hook_event_name": "postToolUse", **tool})
+    event = load_host("cursor").read({"hook_event_name": "postToolUse", **tool})
     assert (event.command, event.error) == ("cat a.json", "")
 
 

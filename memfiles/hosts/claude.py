@@ -1,39 +1,132 @@
-"""Claude Code."""
+"""Claude Code. Its events and replies are the defaults of `Host`."""
 
-from memfiles.hosts.host import Answer, Event, text
-from memfiles.hosts.tools import read_tool
+from __future__ import annotations
 
-# The first of these that exists is loaded, with what it imports.
-INSTRUCTIONS = (("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"),)
-IMPORTS = True
+import os
+import re
 
-_MOMENTS = {
-    "SessionStart": "start",
-    "SubagentStart": "start",
-    "UserPromptSubmit": "prompt",
-    "PreToolUse": "before",
-    "PostToolUse": "after",
-    "PostToolUseFailure": "after",
-    "SessionEnd": "end",
+from memfiles.hosts.host import Diagnosis, Host
+from memfiles.hosts.payloads import Payload, at, content, items, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from memfiles.hosts.transcripts import StepCollector
+    from memfiles.repo.location import Repo
+
+_ACTING_TOOLS = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
+_EVENTS = {
+    "SessionStart": None,
+    "SubagentStart": None,
+    "UserPromptSubmit": None,
+    "PreToolUse": _ACTING_TOOLS,
+    "PostToolUse": f"{_ACTING_TOOLS}|Read",
+    "PostToolUseFailure": f"{_ACTING_TOOLS}|Read",
+    "SessionEnd": None,
 }
-_SOURCES = {"compact": "compacted", "resume": "resume"}
+
+# The name of a project's folder of transcripts is cut here, and ends with a hash.
+_FOLDER_NAME_LENGTH = 200
+_NOT_THE_PERSON = ("isMeta", "isCompactSummary", "isSidechain")
+_REJECTIONS = ("The user doesn't want to", "Permission for this tool use was denied")
+_FEEDBACK = r"(?s)(?:the user said|reason for the rejection):\s*(.*?)(?:\n\nNote: |\Z)"
 
 
-def read(payload: dict[str, object]) -> Event | None:
-    moment = _MOMENTS.get(text(payload.get("hook_event_name")))
-    if not moment:
+class Claude(Host):
+    name = "claude"
+    title = "Claude Code"
+    lends_hooks = True
+
+    # Instruction files
+
+    imports = True
+    own_files = ("CLAUDE.md", ".claude/CLAUDE.md")
+    init_creates = "CLAUDE.md"
+
+    def instruction_groups(self, repo: Repo, *, for_team: bool) -> Sequence[Sequence[str]]:
+        """Return all of its own files. It loads AGENTS.md only if there is none of them."""
+        own = (*self.own_files, "CLAUDE.local.md")
+        if any(os.path.isfile(repo.path(file)) for file in own):
+            return [(file,) for file in own]
+        return self.instructions
+
+    # What `setup` writes
+
+    hooks_file = ".claude/settings.json"
+    events = _EVENTS
+    mcp_file = ".mcp.json"
+    skills_folder = ".claude/skills"
+    todo = ("Start Claude Code at the repo's root. When it asks, trust the folder and approve the MCP server.",)
+
+    def handler(self, event: str) -> Payload:
+        timeout = 10 if event == "SessionEnd" else 30
+        return {"type": "command", "command": self.command, "timeout": timeout}
+
+    # Transcripts
+
+    def transcripts_folder(self) -> str:
+        return f"{os.path.expanduser(_home())}/projects"
+
+    def transcript_patterns(self, roots: Sequence[str]) -> list[str]:
+        patterns = []
+        for root in roots:
+            name = re.sub(r"[^A-Za-z0-9]", "-", root)[:_FOLDER_NAME_LENGTH]
+            patterns += [f"{name}*/*.jsonl", f"{name}*/*/subagents/*.jsonl"]
+        return patterns
+
+    def session_folder(self, row: Payload, path: str, roots: Sequence[str]) -> str | None:
+        if row.get("type") in ("user", "assistant") and "message" in row:
+            return text(row, "cwd")
         return None
-    if moment == "start":
-        moment = _SOURCES.get(text(payload.get("source")), moment)
-    event = Event(moment, payload.get("session_id"), payload.get("cwd"))
-    event.agent = text(payload.get("agent_id"))
-    event.prompt = text(payload.get("prompt"))
-    event.error = "" if payload.get("is_interrupt") else text(payload.get("error"))
-    read_tool(event, payload)
-    return event
+
+    def read_row(self, row: Payload, steps: StepCollector) -> None:
+        """Add a message's text, then keep its tool calls and add those that it has the results of."""
+        if row.get("type") not in ("user", "assistant"):
+            return
+        said = content(row, "message", "content")
+        if row["type"] == "assistant":
+            steps.add_reply(said)
+        elif not any(map(row.get, _NOT_THE_PERSON)) and not said.startswith("[Request int"):
+            steps.add_prompt(said)
+        for block in items(row, "message", "content"):
+            if text(block, "type") == "tool_use":
+                call = steps.tool_call(text(block, "name"), at(block, "input"))
+                steps.remember(text(block, "id"), call)
+            elif isinstance(block, dict):
+                _read_result(block, steps)
+
+    # Diagnosis
+
+    def diagnose_switches(self, repo: Repo) -> list[Diagnosis]:
+        from memfiles.hosts import settings  # Too slow an import for a tool's hook.
+
+        strongest_first = (".claude/settings.local.json", self.hooks_file, f"{_home()}/settings.json")
+        setting = settings.strongest(repo, strongest_first, "disableAllHooks")
+        if setting and setting.value is True:
+            return [Diagnosis.switched_off("disableAllHooks", setting.file)]
+        return []
 
 
-def reply(payload: dict[str, object], answer: Answer) -> dict[str, object]:
-    said = {"permissionDecision": "deny", "permissionDecisionReason": answer.text}
-    output = said if answer.denies else {"additionalContext": answer.text}
-    return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **output}}
+def _home() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
+
+
+def _read_result(block: Payload, steps: StepCollector) -> None:
+    """Add the tool call that a block is the result of, if it is one."""
+    call = steps.take(text(block, "tool_use_id"))
+    if not call:
+        return
+    output = content(block, "content")
+    if not block.get("is_error"):
+        steps.add_success(call)
+    elif output.startswith("Exit code "):
+        steps.add_failure(call, output.partition("\n")[2])
+    elif output.startswith(_REJECTIONS):
+        steps.add_rejection(call)
+        feedback = re.search(_FEEDBACK, output)
+        if feedback:
+            steps.add_prompt(feedback[1])
+
+
+HOST = Claude()

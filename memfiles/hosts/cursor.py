@@ -2,13 +2,8 @@
 
 import json
 
-from memfiles.hosts.host import Answer, Event, first_text, mapping, text
-from memfiles.hosts.tools import read_tool
-
-INSTRUCTIONS = (("AGENTS.md",),)
-IMPORTS = False
-# Its rule files stand in for the pushes that it has no hook for.
-HAS_RULES = True
+from memfiles.hosts.host import Host, RuleFormat
+from memfiles.hosts.payloads import Answer, Event, Payload, at, first_text, items, read_tool, text
 
 # In lower case, since it may also use Claude Code's names.
 _MOMENTS = {
@@ -20,30 +15,73 @@ _MOMENTS = {
     "posttoolusefailure": "after",
     "sessionend": "end",
 }
+_TAKE_CONTEXT = ("sessionstart", "posttooluse")
+_EVENTS = {
+    "sessionStart": None,
+    "beforeSubmitPrompt": None,
+    "preToolUse": "Shell|Write",
+    "postToolUse": "Shell|Write|Read",
+    "postToolUseFailure": "Shell|Write|Read",
+    "sessionEnd": None,
+}
 
 
-def read(payload: dict[str, object]) -> Event | None:
-    name = text(payload.get("hook_event_name")).lower()
-    if name not in _MOMENTS:
-        return None
-    roots = payload.get("workspace_roots")
-    cwd = payload.get("cwd") or (roots[0] if isinstance(roots, list) and roots else None)
-    event = Event(_MOMENTS[name], first_text(payload, "conversation_id", "session_id"), cwd)
-    event.heard = name in ("sessionstart", "posttooluse")
-    event.prompt = text(payload.get("prompt"))
-    event.error = text(payload.get("error_message"))
-    read_tool(event, payload)
-    if event.command and text(payload.get("tool_output")).startswith("{"):
-        try:
-            output = mapping(json.loads(text(payload["tool_output"])))
-        except (ValueError, RecursionError):  # It is cut short, or is what the command itself printed.
-            output = {}
-        if output.get("exitCode"):
-            event.error = first_text(output, "stderr", "stdout", "output") or "failed"
-    return event
+class Cursor(Host):
+    name = "cursor"
+    title = "Cursor"
+    rules = RuleFormat(".cursor/rules", ".mdc", "alwaysApply: false")
+
+    def read(self, payload: Payload) -> Event | None:
+        name = text(payload.get("hook_event_name")).lower()
+        if name not in _MOMENTS:
+            return None
+        session = first_text(payload, "conversation_id", "session_id")
+        event = Event(_MOMENTS[name], session, _working_folder(payload))
+        event.heard = name in _TAKE_CONTEXT
+        event.prompt = text(payload, "prompt")
+        event.error = text(payload, "error_message")
+        read_tool(event, payload)
+        if event.command:
+            event.error = _command_error(text(payload, "tool_output")) or event.error
+        return event
+
+    def reply(self, payload: Payload, answer: Answer) -> Payload:
+        if answer.denies:
+            return {"permission": "deny", "agent_message": answer.text, "user_message": answer.text}
+        return {"additional_context": answer.text}
+
+    # What `setup` writes
+
+    hooks_file = ".cursor/hooks.json"
+    events = _EVENTS
+    grouped = False
+    versioned = True
+    comments = True
+    mcp_file = ".cursor/mcp.json"
+    todo = ("In Cursor, trust the workspace, and enable the memfiles MCP server in its settings.",)
+
+    def handler(self, event: str) -> Payload:
+        return {"command": self.command, "timeout": 30}
 
 
-def reply(payload: dict[str, object], answer: Answer) -> dict[str, object]:
-    if answer.denies:
-        return {"permission": "deny", "agent_message": answer.text, "user_message": answer.text}
-    return {"additional_context": answer.text}
+def _working_folder(payload: Payload) -> str:
+    roots = items(payload, "workspace_roots")
+    if roots and not payload.get("cwd"):
+        return text(roots[0])
+    return text(payload, "cwd")
+
+
+def _command_error(tool_output: str) -> str:
+    """Return what a command printed, if its output is JSON with an exit code other than 0."""
+    if not tool_output.startswith("{"):
+        return ""
+    try:
+        output = json.loads(tool_output)
+    except (ValueError, RecursionError):  # It is cut short, or is what the command itself printed.
+        return ""
+    if not at(output, "exitCode"):
+        return ""
+    return first_text(output, "stderr", "stdout", "output") or "failed"
+
+
+HOST = Cursor()

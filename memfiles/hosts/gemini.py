@@ -1,10 +1,20 @@
 """Gemini CLI."""
 
-from memfiles.hosts.host import Answer, Event, mapping, text
-from memfiles.hosts.tools import read_tool
+from __future__ import annotations
 
-INSTRUCTIONS = (("GEMINI.md",),)
-IMPORTS = True
+import os
+import re
+
+from memfiles.hosts.host import BROKEN, Diagnosis, Host, nested_reply
+from memfiles.hosts.payloads import Answer, Event, Payload, at, content, items, read_tool, text
+from memfiles.repo import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from memfiles.hosts.transcripts import StepCollector
+    from memfiles.repo.location import Repo
 
 _MOMENTS = {
     "SessionStart": "start",
@@ -13,30 +23,153 @@ _MOMENTS = {
     "AfterTool": "after",
     "SessionEnd": "end",
 }
+_ACTING_TOOLS = "run_shell_command|write_file|replace"
+_EVENTS = {
+    "SessionStart": None,
+    "BeforeAgent": None,
+    "BeforeTool": f"^({_ACTING_TOOLS})$",
+    "AfterTool": f"^({_ACTING_TOOLS}|read_file)$",
+    "SessionEnd": None,
+}
+_HOOK_NAME = "memfiles"
+_OWN_FILE = "GEMINI.md"
+_USER_SETTINGS = "~/.gemini/settings.json"
 
 
-def read(payload: dict[str, object]) -> Event | None:
-    moment = _MOMENTS.get(text(payload.get("hook_event_name")))
-    if not moment:
-        return None
-    resumed = payload.get("source") == "resume"
-    event = Event("resume" if resumed else moment, payload.get("session_id"), payload.get("cwd"))
-    event.prompt = text(payload.get("prompt"))
-    # Run headless, it puts our own start context before the prompt.
-    while event.prompt.startswith("<hook_context>"):
-        event.prompt = event.prompt.partition("</hook_context>")[2].lstrip()
-    read_tool(event, payload)
-    response = mapping(payload.get("tool_response"))
-    if response.get("error"):
-        event.error, event.heard = text(mapping(response["error"]).get("message")) or "failed", False
-    elif event.command:
-        output, found, code = text(response.get("llmContent")).rpartition("\nExit Code: ")
-        if found and code[:1] in "123456789" and code.count("\n") <= 3:
-            event.error = output.partition("Output: ")[2] or "failed"
-    return event
+class Gemini(Host):
+    name = "gemini"
+    title = "Gemini CLI"
+
+    def read(self, payload: Payload) -> Event | None:
+        moment = _MOMENTS.get(text(payload.get("hook_event_name")))
+        if not moment:
+            return None
+        if payload.get("source") == "resume":
+            moment = "resume"
+        event = Event(moment, text(payload, "session_id"), text(payload, "cwd"))
+        event.prompt = _without_our_context(text(payload, "prompt"))
+        read_tool(event, payload)
+        response = payload.get("tool_response")
+        if at(response, "error"):
+            event.error = text(response, "error", "message") or "failed"
+            event.heard = False
+        elif event.command:
+            event.error = _command_error(text(response, "llmContent"))
+        return event
+
+    def reply(self, payload: Payload, answer: Answer) -> Payload:
+        if answer.denies:
+            return {"decision": "deny", "reason": answer.text}
+        return nested_reply(payload, answer)
+
+    # Instruction files
+
+    instructions = ((_OWN_FILE,),)
+    imports = True
+    own_files = (_OWN_FILE,)
+    setup_creates = _OWN_FILE
+
+    def instruction_groups(self, repo: Repo, *, for_team: bool) -> Sequence[Sequence[str]]:
+        """Return each file that `context.fileName` names, in the project's settings or else in the user's."""
+        from memfiles.hosts import settings  # Too slow an import for a tool's hook.
+
+        config = settings.read_json(repo, self.hooks_file, comments=self.comments)
+        names = settings.names(config.value("context", "fileName"))
+        if not names and not for_team:
+            users = settings.strongest(repo, [_USER_SETTINGS], "context", "fileName")
+            names = settings.names(users.value) if users else []
+        return [(name,) for name in names] or self.instructions
+
+    # What `setup` writes
+
+    hooks_file = ".gemini/settings.json"
+    events = _EVENTS
+    comments = True
+    mcp_file = hooks_file
+    todo = ("Start Gemini CLI at the repo's root, and trust the folder when it asks.",)
+
+    def handler(self, event: str) -> Payload:
+        # Its timeouts are in milliseconds.
+        return {"name": _HOOK_NAME, "type": "command", "command": self.command, "timeout": 30_000}
+
+    # Transcripts
+
+    def transcripts_folder(self) -> str:
+        home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+        return f"{home}/.gemini/tmp"
+
+    def transcript_patterns(self, roots: Sequence[str]) -> list[str]:
+        return ["*/chats/session-*.jsonl"]
+
+    def session_folder(self, row: Payload, path: str, roots: Sequence[str]) -> str | None:
+        """Return the root with the transcript's hash, or else the one that the folder above `chats` names."""
+        import hashlib  # Too slow an import for a tool's hook.
+
+        if "projectHash" not in row:
+            return None
+        for root in roots:
+            if hashlib.sha256(os.fsencode(root)).hexdigest() == row["projectHash"]:
+                return root
+        project = os.path.dirname(os.path.dirname(path))
+        named = files.read(os.path.join(project, ".project_root"), 4096)
+        return os.fsdecode(named or b"").strip()
+
+    def read_row(self, row: Payload, steps: StepCollector) -> None:
+        """Add what is new in a message, which is written again whenever it changes."""
+        said = content(row, "content")
+        if said and steps.is_new(text(row, "id")):
+            if row.get("type") == "user":
+                steps.add_prompt(said)
+            elif row.get("type") == "gemini":
+                steps.add_reply(said)
+        for tool in items(row, "toolCalls"):
+            if text(tool, "status") in ("success", "cancelled") and steps.is_new(text(tool, "id")):
+                _read_tool_call(tool, steps)
+
+    # Diagnosis
+
+    def diagnose_switches(self, repo: Repo) -> list[Diagnosis]:
+        from memfiles.hosts import settings  # Too slow an import for a tool's hook.
+
+        strongest_first = (self.hooks_file, _USER_SETTINGS)
+        found = []
+        enabled = settings.strongest(repo, strongest_first, "hooksConfig", "enabled")
+        if enabled and enabled.value is False:
+            found.append(Diagnosis.switched_off("hooksConfig.enabled", enabled.file))
+        for disabled in settings.look_up(repo, strongest_first, "hooksConfig", "disabled"):
+            if _HOOK_NAME in items(disabled.value):
+                fix = f"in Gemini CLI, run /hooks enable {_HOOK_NAME}"
+                found.append(Diagnosis(BROKEN, f"{disabled.file} disables the hooks", fix))
+        return found
 
 
-def reply(payload: dict[str, object], answer: Answer) -> dict[str, object]:
-    if answer.denies:
-        return {"decision": "deny", "reason": answer.text}
-    return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], "additionalContext": answer.text}}
+def _without_our_context(prompt: str) -> str:
+    """Return the person's words. Run headless, it puts our own start context before them."""
+    while prompt.startswith("<hook_context>"):
+        prompt = prompt.partition("</hook_context>")[2].lstrip()
+    return prompt
+
+
+def _command_error(result: str) -> str:
+    """Return a command's output if the last lines of its result give an exit code other than 0."""
+    output, found, code = result.rpartition("\nExit Code: ")
+    if found and code[:1] in "123456789" and code.count("\n") <= 3:
+        return output.partition("Output: ")[2] or "failed"
+    return ""
+
+
+def _read_tool_call(tool: object, steps: StepCollector) -> None:
+    """Add a tool call that has ended."""
+    call = steps.tool_call(text(tool, "name"), at(tool, "args"))
+    parts = [content(part, "functionResponse", "response", "output") for part in items(tool, "result")]
+    output = "".join(parts)
+    failure = re.search(r"\n(?:Exit Code: [1-9-]|Signal: \w)", output)
+    if text(tool, "status") == "cancelled":
+        steps.add_rejection(call)
+    elif call.kind == "command" and failure:
+        steps.add_failure(call, output[: failure.start()].partition("Output: ")[2])
+    else:
+        steps.add_success(call)
+
+
+HOST = Gemini()

@@ -1,50 +1,234 @@
-"""What any host may tell us, and what we may answer, in no host's terms."""
+"""`Host`: all that memfiles knows of one coding agent, and loading one by its name.
+
+To add an agent, write a module beside this one that subclasses `Host` and sets `HOST` to an instance, and add its name
+to `HOSTS`. Every tool call's hook loads that module, so at its top it imports only `os`, `re`, `json`, this module and
+`payloads`.
+"""
+
+from __future__ import annotations
+
+import os
+
+from memfiles.hosts import HOSTS
+from memfiles.hosts.payloads import Answer, Event, Payload, read_tool, text
+from memfiles.repo import files
+from memfiles.repo.location import Repo
+from memfiles.repo.text import decode_leniently
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import Protocol
+
+    from memfiles.hosts.transcripts import StepCollector
+else:
+    # As a Protocol, mypy refuses a host that lacks a member. The hook can't afford to load `typing` for that.
+    Protocol = object
+
+AGENTS_FILE = "AGENTS.md"
+
+# The statuses of a diagnosis.
+OK = "ok"
+WARNING = "warning"
+BROKEN = "broken"
+
+_MOMENTS = {
+    "SessionStart": "start",
+    "SubagentStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before",
+    "PostToolUse": "after",
+    "PostToolUseFailure": "after",
+    "SessionEnd": "end",
+}
+_MOMENTS_BY_SOURCE = {"compact": "compacted", "resume": "resume"}
+_MOST_CONFIG_BYTES = 4 * 1024 * 1024
 
 
-class Edit:
-    """`old` becomes `new` in a file. Without `old`, `new` is the whole file."""
+class RuleFormat:
+    """Where a host keeps path-scoped rule files, and the line of their header that says to go by path."""
 
-    def __init__(self, path: str, old: str | None, new: str) -> None:
-        self.path = path
-        self.old = old
-        self.new = new
-
-
-class Event:
-    """`moment` is start, resume, compacted, prompt, before, after or end. A subagent's events name an `agent`.
-
-    Paths are as the host gave them. `error` is set if the tool failed.
-    """
-
-    def __init__(self, moment: str, session: object, cwd: object) -> None:
-        self.moment = moment
-        self.session = text(session) or "unnamed"
-        self.cwd = text(cwd) or "."
-        self.agent = ""
-        self.prompt = ""
-        self.command = ""
-        self.reads: list[str] = []
-        self.edits: list[Edit] = []
-        self.error = ""
-        # Some hosts drop whatever is said at some moments. Nothing is pushed then, so that it is still to come.
-        self.heard = True
+    def __init__(self, folder: str, suffix: str, trigger: str) -> None:
+        self.folder = folder
+        self.suffix = suffix
+        self.trigger = trigger
 
 
-class Answer:
-    """Text for the model or, with `denies`, the reason why the tool may not run. No answer ever allows one."""
+class Diagnosis:
+    """What a host has to tell `doctor`."""
 
-    def __init__(self, text: str, *, denies: bool = False) -> None:
-        self.text = text
-        self.denies = denies
+    def __init__(self, status: str, message: str, fix: str | None = None) -> None:
+        self.status = status
+        self.message = message
+        self.fix = fix
 
-
-def text(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def mapping(value: object) -> dict[str, object]:
-    return value if isinstance(value, dict) else {}
+    @classmethod
+    def switched_off(cls, key: str, file: str) -> Diagnosis:
+        return cls(BROKEN, f"`{key}` in {file} turns the hooks off", f"take `{key}` out of {file}")
 
 
-def first_text(fields: dict[str, object], *names: str) -> str:
-    return next((found for name in names if (found := text(fields.get(name)))), "")
+class Host(Protocol):
+    """One coding agent. By default it reads AGENTS.md and has Claude Code's hooks, which most agents have copied."""
+
+    # Its key in `HOSTS`, and what people call it.
+    name: str
+    title: str
+
+    # The hook
+
+    # Whether other agents run the hooks that were written for this one.
+    lends_hooks: bool = False
+    # Its rule files stand in for the pushes that it has no hook for.
+    rules: RuleFormat | None = None
+
+    def read(self, payload: Payload) -> Event | None:
+        """Return the event that a hook was sent, or None if it is of no interest."""
+        moment = _MOMENTS.get(text(payload.get("hook_event_name")))
+        if not moment:
+            return None
+        if moment == "start":
+            moment = _MOMENTS_BY_SOURCE.get(text(payload, "source"), moment)
+        event = Event(moment, text(payload, "session_id"), text(payload, "cwd"))
+        event.agent = text(payload, "agent_id")
+        event.prompt = text(payload, "prompt")
+        if not payload.get("is_interrupt"):
+            event.error = text(payload, "error")
+        read_tool(event, payload)
+        return event
+
+    def reply(self, payload: Payload, answer: Answer) -> Payload | str:
+        """Return the JSON for stdout. Text in its place goes to stderr, with exit code 2."""
+        return nested_reply(payload, answer)
+
+    def is_caller(self) -> bool:
+        """Whether it is what runs another agent's hook, given that the payload has its field in `HOSTS`."""
+        return True
+
+    # Instruction files
+
+    # Of each group, it loads the first file that exists.
+    instructions: Sequence[Sequence[str]] = ((AGENTS_FILE,),)
+    # Whether it expands `@path`.
+    imports: bool = False
+    # The committed files of its own. `init` has the first that exists import the block.
+    own_files: Sequence[str] = ()
+    # Which of those is made where there is none: by `init` beside a new AGENTS.md, or by `setup`.
+    init_creates: str | None = None
+    setup_creates: str | None = None
+
+    def instruction_groups(self, repo: Repo, *, for_team: bool) -> Sequence[Sequence[str]]:
+        """Return `instructions` as its settings change them. `for_team` asks what to commit, not what happens here."""
+        return self.instructions
+
+    def instruction_limit(self, repo: Repo) -> int | None:
+        """Return how many bytes of an instruction file it reads, if not all."""
+        return None
+
+    # What `setup` writes
+
+    hooks_file: str
+    # Each event, and the tools that it is wanted for.
+    events: Mapping[str, str | None]
+    # Whether the entries stand in groups that carry the matcher.
+    grouped: bool = True
+    # Whether the hooks file needs `"version": 1`.
+    versioned: bool = False
+    # Whether its JSON files may have comments.
+    comments: bool = False
+    mcp_file: str | None = None
+    skills_folder: str = ".agents/skills"
+    # What only the user can do.
+    todo: Sequence[str] = ()
+
+    @property
+    def call(self) -> str:
+        """The words by which a hook is known to be for us, whoever wrote it."""
+        return f"memfiles hook {self.name}"
+
+    @property
+    def command(self) -> str:
+        """The hook's line of shell. It is silent and succeeds where memfiles is missing or broken."""
+        # `cat` takes the event then, since a host reports a hook that closed the pipe on it.
+        return f"{self.call} 2>/dev/null || cat >/dev/null 2>&1 || true"
+
+    def handler(self, event: str) -> Payload:
+        """Return the entry that runs `command` at an event, without its matcher."""
+        return {"type": "command", "command": self.command, "timeout": 30}
+
+    def is_wired(self, repo: Repo) -> bool:
+        """Whether its hooks file calls us. That isn't parsed, so that one with a mistake in it still counts."""
+        path = repo.path(self.hooks_file)
+        if not os.path.isfile(path):
+            return False
+        try:
+            data = files.read(path, _MOST_CONFIG_BYTES)
+        except OSError:
+            return False
+        return self.call in decode_leniently(data or b"")
+
+    # Transcripts
+
+    def transcripts_folder(self) -> str | None:
+        """Return the folder that its transcripts are below, or None if we can't read them."""
+        return None
+
+    def transcript_patterns(self, roots: Sequence[str]) -> list[str]:
+        """Return globs, from that folder, for the transcripts that may be about these work trees."""
+        return []
+
+    def session_folder(self, row: Payload, path: str, roots: Sequence[str]) -> str | None:
+        """Return where a session ran, or None if this row doesn't show the transcript at `path` to be its own."""
+        return None
+
+    def read_row(self, row: Payload, steps: StepCollector) -> None:
+        """Add what a row of its transcript says has happened."""
+        return
+
+    # Diagnosis
+
+    def probe(self, event: str, session: str, root: str) -> Payload:
+        """Return a payload with which `doctor` fires a hook. Its command is only shown to the hook."""
+        return {
+            "hook_event_name": event,
+            "session_id": session,
+            "cwd": root,
+            "source": "startup",
+            "prompt": "Is the project's memory wired?",
+            "tool_name": "Bash",
+            "tool_input": {"command": "true"},
+        }
+
+    def diagnose_switches(self, repo: Repo) -> list[Diagnosis]:
+        """Return a diagnosis for each setting that turns its hooks off."""
+        return []
+
+    def diagnose_trust(self, repo: Repo) -> Diagnosis | None:
+        """Return whether the user has approved the hooks, if it asks for that."""
+        return None
+
+
+def load_host(name: str) -> Host:
+    """Return the host with a name from `HOSTS`, and load no other."""
+    # A hook doesn't otherwise load `importlib`.
+    module = __import__(f"memfiles.hosts.{name}", fromlist=["HOST"])
+    host: Host = module.HOST
+    return host
+
+
+def all_hosts() -> list[Host]:
+    return [load_host(name) for name in HOSTS]
+
+
+def wired_hosts(repo: Repo) -> list[Host]:
+    return [host for host in all_hosts() if host.is_wired(repo)]
+
+
+def nested_reply(payload: Payload, answer: Answer) -> Payload:
+    """Return an answer in Claude Code's form."""
+    output = {"hookEventName": payload["hook_event_name"]}
+    if answer.denies:
+        output["permissionDecision"] = "deny"
+        output["permissionDecisionReason"] = answer.text
+    else:
+        output["additionalContext"] = answer.text
+    return {"hookSpecificOutput": output}

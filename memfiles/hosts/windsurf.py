@@ -1,38 +1,71 @@
 """Windsurf's Cascade, from its documentation. It takes no context, and a denial is exit code 2."""
 
-from memfiles.hosts.host import Answer, Event, mapping, text
-from memfiles.hosts.tools import edits_of
-
-INSTRUCTIONS = (("AGENTS.md",),)
-IMPORTS = False
-# Its rule files stand in for the pushes that it has no hook for.
-HAS_RULES = True
+from memfiles.hosts.host import Host, RuleFormat
+from memfiles.hosts.payloads import Answer, Event, Payload, edits_of, text
 
 _MOMENTS = {
     "pre_user_prompt": "prompt",
     "pre_run_command": "before",
     "pre_write_code": "before",
-    "post_run_command": "after",
-    "post_write_code": "after",
     "post_read_code": "after",
+    "post_write_code": "after",
+    "post_run_command": "after",
 }
 
 
-def read(payload: dict[str, object]) -> Event | None:
-    name, info = text(payload.get("agent_action_name")), mapping(payload.get("tool_info"))
-    if name not in _MOMENTS:
-        return None
-    event = Event(_MOMENTS[name], payload.get("trajectory_id"), info.get("cwd"))
-    event.heard = False
-    event.prompt = text(info.get("user_prompt"))
-    event.command = text(info.get("command_line"))
-    if name.endswith("_write_code"):
-        event.edits = edits_of(text(info.get("file_path")), info)
-    elif name.endswith("_read_code"):
-        event.reads = [text(info.get("file_path"))]
-    return event
+class Windsurf(Host):
+    name = "windsurf"
+    title = "Windsurf"
+    rules = RuleFormat(".windsurf/rules", ".md", "trigger: glob")
+
+    def read(self, payload: Payload) -> Event | None:
+        name = text(payload.get("agent_action_name"))
+        if name not in _MOMENTS:
+            return None
+        info = payload.get("tool_info")
+        event = Event(_MOMENTS[name], text(payload, "trajectory_id"), text(info, "cwd"))
+        event.heard = False
+        event.prompt = text(info, "user_prompt")
+        event.command = text(info, "command_line")
+        if name.endswith("_write_code"):
+            event.edits = edits_of(text(info, "file_path"), info)
+        elif name.endswith("_read_code"):
+            event.reads = [text(info, "file_path")]
+        return event
+
+    def reply(self, payload: Payload, answer: Answer) -> str:
+        return answer.text
+
+    # What `setup` writes
+
+    hooks_file = ".windsurf/hooks.json"
+    events = dict.fromkeys(_MOMENTS)
+    grouped = False
+    todo = (
+        'Windsurf keeps MCP servers for each user. Add "memfiles": {"command": "memfiles", "args": ["mcp"]} '
+        'under "mcpServers" in ~/.codeium/windsurf/mcp_config.json.',
+    )
+
+    @property
+    def command(self) -> str:
+        # A broken installation may exit with 2 as well, but can't give its version.
+        return (
+            f"said=$({self.call} 2>&1); "
+            "[ $? = 2 ] && memfiles --version >/dev/null 2>&1 || exit 0; "
+            "printf '%s\\n' \"$said\" >&2; exit 2"
+        )
+
+    def handler(self, event: str) -> Payload:
+        return {"command": self.command}
+
+    # Diagnosis
+
+    def probe(self, event: str, session: str, root: str) -> Payload:
+        return {
+            "agent_action_name": event,
+            "trajectory_id": session,
+            "tool_info": {"command_line": "true", "cwd": root},
+        }
 
 
-def reply(payload: dict[str, object], answer: Answer) -> str:
-    """Text in place of JSON goes to stderr, with exit code 2."""
-    return answer.text
+HOST = Windsurf()

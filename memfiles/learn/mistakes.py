@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from memfiles.hosts.transcripts import reading
-from memfiles.hosts.transcripts.step import Step
+from memfiles.hosts import transcripts as reading
+from memfiles.hosts.transcripts import Step
 from memfiles.learn.prompts import overruled
 from memfiles.store import drafts
 from memfiles.store.drafts import Draft

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from memfiles.hosts.transcripts.step import Step
+from memfiles.hosts.transcripts import Step
 from memfiles.notes.compare import banned
 from memfiles.notes.prose import closed, sentences
 from memfiles.store import drafts

@@ -1,10 +1,10 @@
 """`learn`: find what is new in this repo's transcripts and history, and draft it."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from memfiles.errors import InvalidFileError, NotFoundError
-from memfiles.hosts.transcripts.reading import HOSTS, recognise
+from memfiles.hosts import transcripts
 from memfiles.learn.mistakes import mistakes
 from memfiles.learn.reverts import reverts
 from memfiles.notes.note import Note
@@ -16,74 +16,93 @@ from memfiles.store.store import Store
 
 Warn = Callable[[str], None]
 Progress = Callable[[str, int, int], None]
+# How far we have read: by its path, each transcript's size and time, and under `HEAD` the commit.
+Bookmarks = dict[str, str]
 
 
-def learn(store: Store, transcripts: list[str], warn: Warn, progress: Progress) -> list[Note]:
-    """The new drafts."""
+def learn(store: Store, paths: list[str], warn: Warn, progress: Progress) -> list[Note]:
+    """Return the new drafts from these transcripts or, if none is named, from all that is new since the last run."""
     store.require()
     repo = store.repo
     roots = [repo.root, *git.worktree_roots(repo)]
-    if transcripts:
-        named = [recognise(path, roots) for path in transcripts]
-        found = (mistakes(one, _root(repo, one.folder, roots) or one.folder or repo.root, warn) for one in named)
-        return drafts.propose(store, _distinct(draft for some in found for draft in some))
-    # How far we have read: each transcript's size and time, and the commit.
-    bookmarks = os.path.join(cache.folder(repo), "learned")
-    old: dict[str, str] = cache.load_marshal_file(bookmarks) or {}
-    new: dict[str, str] = {}
-    proposed = _distinct(_from_transcripts(repo, roots, old, new, warn, progress))
+    if paths:
+        return drafts.propose(store, _from_named_transcripts(repo, roots, paths, warn))
+    bookmarks_path = os.path.join(cache.folder(repo), "learned")
+    old: Bookmarks = cache.load_marshal_file(bookmarks_path) or {}
+    proposed, new = _from_new_transcripts(repo, roots, old, warn, progress)
     head = git.head(repo)
     if head:
-        if head != old.get("HEAD"):
-            proposed += _unrecorded(store, reverts(repo, head, store.clock().timestamp(), after=old.get("HEAD")))
+        proposed += _from_new_commits(store, head, after=old.get("HEAD"))
         # A shallow clone may be deepened.
         new["HEAD"] = "" if git.shallow_boundary(repo) else head
     written = drafts.propose(store, proposed)
-    cache.save_marshal_file(bookmarks, new)
+    cache.save_marshal_file(bookmarks_path, new)
     return written
 
 
-def _from_transcripts(
-    repo: Repo, roots: list[str], old: dict[str, str], new: dict[str, str], warn: Warn, progress: Progress
-) -> Iterator[Draft]:
-    paths = sorted({path for host in HOSTS.values() for path in host.find(roots)})
+def _from_named_transcripts(repo: Repo, roots: list[str], paths: list[str], warn: Warn) -> list[Draft]:
+    """Return the drafts from these transcripts, wherever their sessions ran. Any other file is refused first."""
+    named = [transcripts.recognise(path, roots) for path in paths]
+    found: list[Draft] = []
+    for transcript in named:
+        root = _work_tree_of(repo, transcript.folder, roots) or transcript.folder or repo.root
+        found += mistakes(transcript, root, warn)
+    return _distinct(found)
+
+
+def _from_new_transcripts(
+    repo: Repo, roots: list[str], old: Bookmarks, warn: Warn, progress: Progress
+) -> tuple[list[Draft], Bookmarks]:
+    """Return the drafts from this repo's transcripts that have changed, and the bookmarks for next time."""
+    paths = transcripts.find(roots)
+    found: list[Draft] = []
+    new = {}
     for done, path in enumerate(paths, 1):
         try:
             status = os.stat(path)
-            mark = f"{status.st_size} {status.st_mtime_ns}"
-            if mark != old.get(path):
-                transcript = recognise(path, roots)
-                if root := _root(repo, transcript.folder, roots):
-                    yield from mistakes(transcript, root, warn)
-            new[path] = mark
+            bookmark = f"{status.st_size} {status.st_mtime_ns}"
+            if bookmark != old.get(path):
+                transcript = transcripts.recognise(path, roots)
+                root = _work_tree_of(repo, transcript.folder, roots)
+                if root:
+                    found += mistakes(transcript, root, warn)
+            new[path] = bookmark
         except (OSError, InvalidFileError) as error:
             # A session in which nothing was said leaves a file too, and that is worth no warning.
             if os.path.exists(path) and not os.access(path, os.R_OK):
                 warn(str(error))
         progress("Reading transcripts", done, len(paths))
+    return _distinct(found), new
 
 
-def _root(repo: Repo, folder: str, roots: list[str]) -> str | None:
-    """The work tree of this repo that holds a folder. A repo nested in it is another repo."""
+def _from_new_commits(store: Store, head: str, *, after: str | None) -> list[Draft]:
+    """Return the drafts from reverts, without those that a teammate has accepted, even if that note has changed."""
+    if head == after:
+        return []
+    found = reverts(store.repo, head, store.clock().timestamp(), after=after)
+    if not found:
+        return []
+    snapshot = store.worktree(with_packs=False)
+    corrections = [entry for entry in snapshot.entries if entry.kind == "correction"]
+    recorded = {note.source for note in snapshot.notes(corrections)}
+    return [draft for draft in found if draft.content.source not in recorded]
+
+
+def _work_tree_of(repo: Repo, folder: str, roots: list[str]) -> str | None:
+    """Return the work tree of this repo that holds a folder. A repo nested in it is another repo."""
     if not os.path.isabs(folder):
         return None
     if not os.path.exists(folder):
-        return max((root for root in roots if f"{folder}{os.sep}".startswith(root + os.sep)), key=len, default=None)
+        above = [root for root in roots if (folder + os.sep).startswith(root + os.sep)]
+        return max(above, key=len, default=None)
     try:
         found = Repo.find(folder)
     except NotFoundError:
         return None
-    return found.root if os.path.realpath(found.common_dir) == os.path.realpath(repo.common_dir) else None
+    is_this_repo = os.path.realpath(found.common_dir) == os.path.realpath(repo.common_dir)
+    return found.root if is_this_repo else None
 
 
-def _distinct(found: Iterator[Draft]) -> list[Draft]:
-    return list({draft.key: draft for draft in found}.values())
-
-
-def _unrecorded(store: Store, found: list[Draft]) -> list[Draft]:
-    """Without the reverts that a teammate has accepted, even if that note was reworded or has ended."""
-    if not found:
-        return []
-    snapshot = store.worktree(with_packs=False)
-    sources = {note.source for note in snapshot.notes([e for e in snapshot.entries if e.kind == "correction"])}
-    return [draft for draft in found if draft.content.source not in sources]
+def _distinct(found: list[Draft]) -> list[Draft]:
+    by_key = {draft.key: draft for draft in found}
+    return list(by_key.values())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from memfiles.hosts.transcripts.reading import recognise, steps
+from memfiles.hosts.transcripts import recognise, steps
 from tests.learn.hosts import HOSTS, edited, keep, person, ran, refused, write
 from tests.project import Project
 

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 import memfiles
-from memfiles.hosts.hook.entry import HOSTS
+from memfiles.hosts import HOSTS
 from memfiles.query import FilterOptions
 from memfiles.ui.cli.main import cli
 from memfiles.ui.mcp.tools import TOOLS

@@ -1,33 +1,37 @@
-"""`memfiles doctor`."""
+"""`memfiles doctor`: every check in order, and the hooks' last pushes and failures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from memfiles.hosts.doctor import agents, clone, trust
-from memfiles.hosts.doctor.check import BROKEN, OK, WARNING, Check, gathered
-from memfiles.hosts.install import table
-from memfiles.hosts.install.agent import Agent
+from memfiles.errors import MemfilesError
+from memfiles.hosts import HOSTS
+from memfiles.hosts.doctor import checks
+from memfiles.hosts.doctor.checks import Check
+from memfiles.hosts.host import BROKEN, OK, WARNING, Host, wired_hosts
+from memfiles.hosts.payloads import Payload, items
 from memfiles.push.journal import recent_pushes
 from memfiles.repo import state
+from memfiles.repo.location import Repo
 from memfiles.store.store import Store
 
-_OF_THE_CLONE = {
-    "notes": clone.check_notes,
-    "packs": clone.check_packs,
-    "llm": agents.check_llm,
-    "git-hook": clone.check_git_hook,
-    "merge-driver": clone.check_merge_driver,
+_CLONE_CHECKS = {
+    "notes": checks.check_notes,
+    "packs": checks.check_packs,
+    "llm": checks.check_llm,
+    "git-hook": checks.check_git_hook,
+    "merge-driver": checks.check_merge_driver,
+    "edition": checks.check_edition,
 }
 # The rules come after the hooks, which refresh them.
-_OF_A_HOST = {
-    "hooks": agents.check_hooks,
-    "switch": agents.check_switches,
-    "trust": trust.check_trust,
-    "block": agents.check_block,
-    "mcp": agents.check_server,
-    "skill": agents.check_skill,
-    "rules": agents.check_rules,
+_HOST_CHECKS = {
+    "hooks": checks.check_hooks,
+    "switch": checks.check_switches,
+    "trust": checks.check_trust,
+    "block": checks.check_block,
+    "mcp": checks.check_server,
+    "skill": checks.check_skill,
+    "rules": checks.check_rules,
 }
 _FAILURES_SHOWN = 5
 
@@ -45,6 +49,8 @@ class Push:
 
 @dataclass(frozen=True)
 class Failure:
+    """Why a hook said nothing."""
+
     time: str
     cause: str
 
@@ -61,50 +67,83 @@ class DoctorReport:
 
 
 def doctor(store: Store) -> DoctorReport:
-    wired = table.wired(store.repo)
+    """Check the clone and each wired host."""
+    wired = wired_hosts(store.repo)
+    failures: list[Failure] = []
     pushes: list[Push] = []
-    failed: list[Failure] = []
+    # Read before the checks fire the hooks.
     with suppress(OSError):
-        failed = [
-            Failure(*line.partition(" ")[::2]) for line in state.recent_failures(store.repo)[::-1][:_FAILURES_SHOWN]
-        ]
+        failures = _recent_failures(store.repo)
         pushes = [_push(record) for record in recent_pushes(store.repo)]
-    checks = tuple(_once(_checks(store, wired)))
-    ok = all(check.status != BROKEN for check in checks)
-    return DoctorReport(ok, tuple(agent.name for agent in wired), checks, tuple(pushes), tuple(failed))
+    found = _without_repeats([*_check_clone(store), *_check_hosts(store, wired)])
+    return DoctorReport(
+        ok=all(check.status != BROKEN for check in found),
+        hosts=tuple(host.name for host in wired),
+        checks=tuple(found),
+        pushes=tuple(pushes),
+        failures=tuple(failures),
+    )
 
 
-def _checks(store: Store, wired: list[Agent]) -> Iterator[Check]:
-    if store.repo.has_store:
-        for name, of_the_clone in _OF_THE_CLONE.items():
-            yield from gathered(name, of_the_clone(store))
-    else:
+def gathered(name: str, found: Iterable[Check], host: str | None = None) -> Iterator[Check]:
+    """Yield one check's results for a host. A file that can't be read is one more, so that the other checks go on."""
+    try:
+        for check in found:
+            yield replace(check, host=host)
+    except MemfilesError as error:
+        yield Check(name, BROKEN, str(error), host=host)
+    except OSError as error:
+        yield Check(name, BROKEN, f"{error.filename}: {error.strerror}", "make it readable", host)
+
+
+def _check_clone(store: Store) -> Iterator[Check]:
+    if not store.repo.has_store:
         yield Check("notes", BROKEN, "this repo has no .memory/ yet", "memfiles init")
-    if not wired:
-        yield Check("hooks", WARNING, "no agent is wired", f"memfiles setup {'|'.join(table.AGENTS)}")
         return
-    found = [
-        check
-        for agent in wired
-        for name, of_a_host in _OF_A_HOST.items()
-        for check in gathered(name, of_a_host(store, agent), agent.name)
-    ]
-    yield from clone.check_path()
-    if any(check.name == "mcp" and check.status == OK for check in found):
-        yield from clone.check_extra(store)
-    yield from found
+    for name, check in _CLONE_CHECKS.items():
+        yield from gathered(name, check(store))
 
 
-def _once(checks: Iterator[Check]) -> Iterator[Check]:
-    """One broken file stops several checks with the same words."""
-    said = set()
-    for check in checks:
-        if check.status != BROKEN or (check.host, check.message) not in said:
-            said.add((check.host, check.message))
-            yield check
+def _check_hosts(store: Store, wired: list[Host]) -> list[Check]:
+    """Return the checks of the installation that the hosts run, and then each host's own."""
+    if not wired:
+        return [Check("hooks", WARNING, "no agent is wired", f"memfiles setup {'|'.join(HOSTS)}")]
+    found: list[Check] = []
+    for host in wired:
+        for name, check in _HOST_CHECKS.items():
+            found += gathered(name, check(store, host), host.name)
+    installation = [checks.check_path()]
+    if any(result.name == "mcp" and result.status == OK for result in found):
+        installation.append(checks.check_mcp_extra(store.repo))
+    return installation + found
 
 
-def _push(record: dict[str, object]) -> Push:
-    time, session, moment, why = (str(record.get(key) or "") for key in ("time", "session", "moment", "why"))
-    ids = record.get("ids")
-    return Push(time, session, moment, tuple(map(str, ids)) if isinstance(ids, list) else (), why)
+def _without_repeats(found: list[Check]) -> list[Check]:
+    """Return each problem once, since one broken file stops several checks with the same error."""
+    seen = set()
+    kept = []
+    for check in found:
+        key = (check.host, check.message)
+        if check.status != BROKEN or key not in seen:
+            seen.add(key)
+            kept.append(check)
+    return kept
+
+
+def _recent_failures(repo: Repo) -> list[Failure]:
+    failures = []
+    for line in reversed(state.recent_failures(repo)[-_FAILURES_SHOWN:]):
+        time, _, cause = line.partition(" ")
+        failures.append(Failure(time, cause))
+    return failures
+
+
+def _push(record: Payload) -> Push:
+    """Return a push from a journal's record, whatever that holds."""
+    return Push(
+        time=str(record.get("time") or ""),
+        session=str(record.get("session") or ""),
+        moment=str(record.get("moment") or ""),
+        ids=tuple(map(str, items(record, "ids"))),
+        why=str(record.get("why") or ""),
+    )

@@ -8,13 +8,18 @@ from memfiles.repo import git
 from memfiles.repo.location import Repo
 from memfiles.repo.text import escape_controls
 
+_MARKER_SIZE = "7"
+
 
 def main(name: str, args: list[str]) -> int:
+    """Run one of git's hooks, and return the exit code."""
     try:
         if name == "merge":
             return _merge(args)
         repo = Repo.find(os.getcwd())
-        return _pre_commit(repo, args) if name == "pre-commit" else _prewarm(repo)
+        if name == "pre-commit":
+            return _pre_commit(repo, args)
+        return _prewarm(repo)
     except MemfilesError as error:
         # A shared hook also runs in repos that only GIT_DIR leads to, and those have no store.
         if error.code == "no_repo" and "GIT_DIR" in os.environ:
@@ -29,7 +34,7 @@ def main(name: str, args: list[str]) -> int:
 
 
 def _pre_commit(repo: Repo, args: list[str]) -> int:
-    """`args` may hold the name of the script that called."""
+    """Check the staged code and notes, and update the block. `args` may hold the name of the script that called."""
     staged = git.staged_changes(repo)
     if os.environ.get("GIT_INDEX_FILE") and not git.index_in_use(repo):
         _say("this commit uses an index outside the git directory, so it was not checked")
@@ -44,19 +49,20 @@ def _pre_commit(repo: Repo, args: list[str]) -> int:
     if not touches_memory:
         return 0
     # The framework sets edits aside while hooks run, and loses them if a hook stages something.
-    framework = os.environ.get("PRE_COMMIT") == "1" or any(arg.endswith(".legacy") for arg in args)
-    return _update(repo, staged, check=True, stage=not framework)
+    in_framework = os.environ.get("PRE_COMMIT") == "1" or any(arg.endswith(".legacy") for arg in args)
+    return _update_block(repo, staged, check=True, stage=not in_framework)
 
 
 def _prewarm(repo: Repo) -> int:
+    """Rewrite a block that is out of date, and fail if there was one."""
     staged = git.staged_changes(repo)
     # Outside a commit, as under `pre-commit run --all-files`, the question is whether the block is right.
     if git.index_in_use(repo) and not touch_memory(repo, staged):
         return 0
-    return _update(repo, staged, check=False, stage=False)
+    return _update_block(repo, staged, check=False, stage=False)
 
 
-def _update(repo: Repo, staged: list[git.FileChange], *, check: bool, stage: bool) -> int:
+def _update_block(repo: Repo, staged: list[git.FileChange], *, check: bool, stage: bool) -> int:
     from memfiles.hosts.git_hook import commit
 
     outcome = commit.prepare(repo, staged, check=check, stage=stage)
@@ -66,12 +72,16 @@ def _update(repo: Repo, staged: list[git.FileChange], *, check: bool, stage: boo
 
 
 def _merge(args: list[str]) -> int:
+    """Run the merge driver on the files that git names."""
     from memfiles.hosts.git_hook import merge
 
-    size = args[3] if len(args) > 3 else "7"
-    if len(args) < 3 or not size.isdecimal() or not all(map(os.path.isfile, args[:3])):
+    paths = args[:3]
+    marker_size = args[3] if len(args) > 3 else _MARKER_SIZE
+    if len(paths) < 3 or not marker_size.isdecimal() or not all(map(os.path.isfile, paths)):
         raise UsageError("git runs this as `memfiles hook merge BASE OURS THEIRS [MARKER-SIZE]`")
-    return 0 if merge.merge(args[0], args[1], args[2], int(size)) else 1
+    base, ours, theirs = paths
+    is_clean = merge.merge(base, ours, theirs, int(marker_size))
+    return 0 if is_clean else 1
 
 
 def _say(message: str) -> None:

@@ -1,78 +1,74 @@
 """`memfiles hook HOST`. Whatever goes wrong, the agent goes on: the cause is kept for `doctor`."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
 
-from memfiles.repo import files
+from memfiles.errors import NotFoundError
+from memfiles.hosts import HOSTS
+from memfiles.hosts.host import Host, load_host
+from memfiles.hosts.payloads import Payload
 from memfiles.repo.location import Repo
 from memfiles.repo.text import decode_leniently
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-# Each has a module of its name, with `read`, `reply`, `INSTRUCTIONS` and `IMPORTS`.
-HOSTS = ("claude", "codex", "gemini", "copilot", "cursor", "windsurf")
-
-# The hosts that run Claude Code's hooks too, and where they keep their own.
-_OWN_HOOKS = {"copilot": ".github/hooks/memfiles.json", "cursor": ".cursor/hooks.json"}
 _MOST_BYTES = 20 * 1024 * 1024
 
 
 def main(name: str) -> int:
+    """Answer the event on stdin, and return the exit code."""
     cwd = "."
     try:
         if sys.stdin.isatty():
             sys.stderr.write(f"memfiles: `hook {name}` reads that agent's event from stdin; see `memfiles setup`\n")
             return 0
         payload = json.loads(decode_leniently(sys.stdin.buffer.read(_MOST_BYTES)))
-        caller = _caller(payload) if name == "claude" else name
-        host: Any = __import__(f"memfiles.hosts.{caller}", fromlist=["read"])
+        host = _caller(load_host(name), payload)
         event = host.read(payload)
         if not event:
             return 0
-        cwd = event.cwd if os.path.isdir(event.cwd) else "."
-        repo = _repo(cwd)
-        if not repo or (caller != name and _has_own_hooks(repo, caller)):
+        if os.path.isdir(event.cwd):
+            cwd = event.cwd
+        repo = _find_repo(cwd)
+        if not repo:
             return 0
-        from memfiles.hosts.hook import events
+        # A host that runs another's hooks beside its own is answered only once.
+        if host.name != name and host.is_wired(repo):
+            return 0
+        from memfiles.hosts.hook import events  # A repo without a store needs none of its imports.
 
         event.cwd = os.path.realpath(cwd)
         answer = events.answer(repo, event, host)
         return _send(host.reply(payload, answer)) if answer else 0
     except (Exception, KeyboardInterrupt) as error:
-        _remember(cwd, f"hook {name}: {type(error).__name__}: {error}")
+        _record_failure(cwd, f"hook {name}: {type(error).__name__}: {error}")
         return 0
 
 
-def _caller(payload: dict[str, object]) -> str:
-    if "cursor_version" in payload:
-        return "cursor"
-    # The variable alone isn't enough, since a Claude Code that Copilot started inherits it.
-    return "copilot" if os.environ.get("COPILOT_CLI") and "timestamp" in payload else "claude"
+def _caller(owner: Host, payload: Payload) -> Host:
+    """Return the host that sent a payload, which may not be the one that the hook was written for."""
+    if owner.lends_hooks:
+        for name, field in HOSTS.items():
+            if field and field in payload and load_host(name).is_caller():
+                return load_host(name)
+    return owner
 
 
-def _has_own_hooks(repo: Repo, host: str) -> bool:
-    return f"memfiles hook {host}".encode() in (files.read(repo.path(_OWN_HOOKS[host]), _MOST_BYTES) or b"")
-
-
-def _repo(cwd: str) -> Repo | None:
-    """The agent may have gone into a submodule that keeps no memory of its own."""
-    from memfiles.errors import NotFoundError
-
+def _find_repo(cwd: str) -> Repo | None:
+    """Return the repo with a store. The agent may have gone into a submodule that keeps no memory of its own."""
     try:
         repo = Repo.find(cwd)
-        while not repo.has_store and os.path.isfile(repo.path(".git")) and repo.git_dir == repo.common_dir:
+        while not repo.has_store and _is_submodule(repo):
             repo = Repo.find(os.path.dirname(repo.root))
     except NotFoundError:
         return None
     return repo if repo.has_store else None
 
 
-def _send(reply: dict[str, object] | str) -> int:
+def _is_submodule(repo: Repo) -> bool:
+    return os.path.isfile(repo.path(".git")) and repo.git_dir == repo.common_dir
+
+
+def _send(reply: Payload | str) -> int:
     if isinstance(reply, str):
         sys.stderr.write(reply)
         return 2
@@ -80,12 +76,15 @@ def _send(reply: dict[str, object] | str) -> int:
     return 0
 
 
-def _remember(cwd: str, cause: str) -> None:
+def _record_failure(cwd: str, cause: str) -> None:
+    """Keep the cause for `doctor`, if that can be done."""
     try:
+        # The gate is a slow import.
         from memfiles.notes.gate.secrets import redact
         from memfiles.repo import state
 
-        if repo := _repo(cwd):
+        repo = _find_repo(cwd)
+        if repo:
             state.record_failure(repo, redact(cause))
     except Exception:  # There is nowhere left to say it.
         return

@@ -9,7 +9,8 @@ from __future__ import annotations
 from memfiles.enforce.guard import Guard
 from memfiles.hosts.hook import actions, index
 from memfiles.hosts.hook.index import HookIndex
-from memfiles.hosts.host import Answer, Event
+from memfiles.hosts.host import Host
+from memfiles.hosts.payloads import Answer, Event
 from memfiles.push.journal import PROBE, Journal
 from memfiles.repo import state
 from memfiles.repo.location import STORE, Repo
@@ -26,7 +27,7 @@ _ERROR_CHARACTERS_KEPT = 500
 class HookRun:
     """One event, and what has been opened for it so far."""
 
-    def __init__(self, repo: Repo, event: Event, host: Any) -> None:
+    def __init__(self, repo: Repo, event: Event, host: Host) -> None:
         self.repo = repo
         self.event = event
         self.host = host
@@ -60,7 +61,7 @@ class HookRun:
             self.journal.append(event, **details)
 
 
-def answer(repo: Repo, event: Event, host: Any) -> Answer | None:
+def answer(repo: Repo, event: Event, host: Host) -> Answer | None:
     """Return what to tell the agent at this event, if anything."""
     run = HookRun(repo, event, host)
     if run.is_probe:

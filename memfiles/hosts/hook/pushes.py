@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from memfiles.enforce.from_notes import refusal
 from memfiles.enforce.guard import Guard
-from memfiles.hosts import loaded, prompts
+from memfiles.hosts import instructions, prompts
 from memfiles.hosts.hook import actions, index
 from memfiles.hosts.hook.index import HookIndex
 from memfiles.push import live, moments
@@ -68,8 +68,7 @@ class Pusher:
         self._begin_turn()
         if event.moment == "resume" and self._journal.marks(event.agent):
             return ""
-        host = self._run.host
-        committed = loaded.ids(self._repo, self._snapshot, host.INSTRUCTIONS, imports=host.IMPORTS)
+        committed = instructions.loaded_ids(self._repo, self._snapshot, self._run.host)
         text = self._recover() if event.moment == "compacted" else self._push_live_block(committed)
         self._journal.mark_pushed(["started", *(LOADED + name for name in committed)], event.agent)
         if event.moment == "start" and not event.agent and not self._run.is_probe:
@@ -116,10 +115,10 @@ class Pusher:
         """Bring the hook index, the session's record and the host's rule files up to date."""
         if self.index.recording and not (self._run.is_probe or self._event.agent or self._event.moment == "compacted"):
             self._open_session()
-        if getattr(self._run.host, "HAS_RULES", False) and not self._store.deadline.expired:
-            from memfiles.hosts.install.rule_files import refresh_rule_files
+        if self._run.host.rules and not self._store.deadline.expired:
+            from memfiles.hosts.hook import rule_files
 
-            refresh_rule_files(self._store, self._snapshot)
+            rule_files.refresh(self._repo, self._snapshot)
 
     def _open_session(self) -> None:
         """Record a start. A prompt may be one, since not every host has that event, or had the hook at the time."""

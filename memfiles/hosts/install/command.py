@@ -1,4 +1,4 @@
-"""How a shell that git or an agent starts finds memfiles."""
+"""How a shell that git or an agent starts finds memfiles, and whether that can serve MCP."""
 
 import os
 import shlex
@@ -11,21 +11,24 @@ MCP_FIX = 'in your clone of memfiles, run `pipx install --force ".[mcp]"` or `pi
 
 
 def locate() -> str:
-    """Shell that sets `$memfiles_command` to this installation or, once that is gone, the one on the PATH."""
+    """Return shell that sets `$memfiles_command` to this installation or, once that is gone, the one on the PATH."""
     return f'memfiles_command={shlex.quote(_executable())}; [ -x "$memfiles_command" ] || memfiles_command=memfiles'
 
 
 def on_path() -> str | None:
-    """The command that an agent's hooks will find. They are committed, so they can't name this installation."""
+    """Return the command that an agent's hooks will find. They are committed, so they can't name this installation."""
     return shutil.which("memfiles")
 
 
 def is_this_one(path: str) -> bool:
-    return os.path.dirname(os.path.realpath(path)) == os.path.realpath(sysconfig.get_path("scripts"))
+    """Whether a command belongs to the installation that is running."""
+    folder = os.path.dirname(os.path.realpath(path))
+    return folder == os.path.realpath(sysconfig.get_path("scripts"))
 
 
 def path_fix() -> str:
-    return f"add {os.path.dirname(_executable()) or 'its folder'} to the PATH"
+    folder = os.path.dirname(_executable()) or "its folder"
+    return f"add {folder} to the PATH"
 
 
 def has_mcp() -> bool:
@@ -33,6 +36,7 @@ def has_mcp() -> bool:
 
 
 def _executable() -> str:
+    """Return the path of this installation's command, or its bare name if that can't be found."""
     # Not `python -m memfiles`: hooks run at the repo's root, where that would run a folder of the same name.
     name = "memfiles.exe" if os.name == "nt" else "memfiles"
     folders = [
@@ -42,5 +46,7 @@ def _executable() -> str:
     candidates = [os.path.join(folder, name) for folder in folders]
     if sys.argv and os.path.basename(sys.argv[0]) == name:
         candidates.insert(0, sys.argv[0])
-    found = next(filter(os.path.isfile, candidates), None) or shutil.which("memfiles")
-    return os.path.abspath(found).replace(os.sep, "/") if found else "memfiles"
+    found = next(filter(os.path.isfile, candidates), None) or on_path()
+    if not found:
+        return "memfiles"
+    return os.path.abspath(found).replace(os.sep, "/")

@@ -1,205 +1,258 @@
-"""The JSON configs under edit. One file may serve two purposes or two hosts, and is written once."""
+"""What `setup` gives a host, and taking each out again: the hooks, the MCP server, the skill and the rule files.
+
+An entry that the user wrote or changed is theirs, and stays.
+"""
 
 import re
-import tomllib
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from functools import partial
+from itertools import pairwise
 
 from memfiles.errors import InvalidFileError
-from memfiles.hosts.install.agent import Agent
-from memfiles.hosts.install.json_edit import JsonFile
-from memfiles.hosts.install.plan import Plan
+from memfiles.hosts import settings
+from memfiles.hosts.hook import rule_files
+from memfiles.hosts.host import Host, RuleFormat
+from memfiles.hosts.install.plan import Change, Plan, append_line, drop_lines, git_bytes, git_text
+from memfiles.hosts.payloads import Payload, at
+from memfiles.hosts.settings import HookEntry, JsonFile, find_hooks
 from memfiles.push.templates import shipped
 from memfiles.repo import files
+from memfiles.repo.location import Repo
 from memfiles.repo.text import Saved
+from memfiles.store.snapshot import Snapshot
+
+_SERVER_NAME = "memfiles"
+_SERVER = {"command": "memfiles", "args": ["mcp"]}
+_SERVER_TABLE = '[mcp_servers.memfiles]\ncommand = "memfiles"\nargs = ["mcp"]\n'
+_TABLE_LINES = r"\r?\n".join(map(re.escape, _SERVER_TABLE.splitlines()))
+_OUR_TABLE = re.compile(rf"(?P<line_end>\r?\n|\A){_TABLE_LINES}(?:\r?\n|\Z)")
+_STARTS_SERVER = "starts the MCP server"
+_STOPS_SERVER = "no longer starts the MCP server"
+
+_SKILL_MARK = b"Written by `memfiles setup`"
 
 
-class Configs:
+class JsonEdits:
+    """The JSON configs under edit. One file may serve two purposes or two hosts, and is written once."""
+
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._open: dict[str, JsonFile] = {}
-        self._said: dict[str, list[str]] = {}
+        self._by_path: dict[str, JsonFile] = {}
+        self._purposes: dict[str, list[str]] = {}
 
-    def open(self, agent: Agent, file: str) -> JsonFile:
-        path = files.confined(self.plan.repo, file)  # two names may be linked to one file
-        if path not in self._open:
-            self._open[path] = JsonFile(self.plan.read(file), file, comments=agent.comments)
-        return self._open[path]
+    def open(self, host: Host, file: str) -> JsonFile:
+        # Two names may be linked to one file.
+        path = files.confined(self.plan.repo, file)
+        if path not in self._by_path:
+            self._by_path[path] = settings.read_json(self.plan.repo, file, comments=host.comments)
+        return self._by_path[path]
 
-    def changed(self, config: JsonFile, what: str) -> None:
-        self._said.setdefault(config.file, []).append(what)
+    def mark_changed(self, config: JsonFile, what: str) -> None:
+        self._purposes.setdefault(config.file, []).append(what)
 
     def put(self) -> None:
-        for config in self._open.values():
-            if said := self._said.get(config.file):
-                self.plan.put(config.file, config.data, " and ".join(dict.fromkeys(said)))
+        """Add the files that have changed to the plan."""
+        for config in self._by_path.values():
+            purposes = self._purposes.get(config.file)
+            if purposes:
+                self.plan.put(config.file, config.data, " and ".join(dict.fromkeys(purposes)))
 
 
-# Our entries among a host's hooks.
+# Hooks
 
 
-class Hook(NamedTuple):
-    """An entry that calls memfiles, whoever wrote it. `path` is its place in the config."""
-
-    event: str
-    command: str
-    matcher: object
-    path: tuple[str | int, ...]
-
-
-def find_hooks(config: JsonFile, agent: Agent) -> Iterator[Hook]:
-    for event, entries in config.get(["hooks"], dict).items():
-        for at, entry in enumerate(entries if isinstance(entries, list) else []):
-            if not isinstance(entry, dict):
-                continue
-            place: tuple[str | int, ...] = ("hooks", event, at)
-            handlers = {place: entry}
-            if isinstance(entry.get("hooks"), list):
-                handlers = {(*place, "hooks", number): handler for number, handler in enumerate(entry["hooks"])}
-            for path, handler in handlers.items():
-                command = handler.get("command") if isinstance(handler, dict) else None
-                if isinstance(command, str) and agent.call in command:
-                    yield Hook(event, command, entry.get("matcher"), path)
-
-
-def is_as_written(config: JsonFile, agent: Agent, hook: Hook) -> bool:
-    """Whether the host still calls it when we meant it to. A timeout is the user's to change."""
-    same_shape = (len(hook.path) > 3) == agent.grouped and config.value(*hook.path, "type") == agent.handler.get("type")
-    return same_shape and hook.matcher == agent.events[hook.event]
-
-
-def install_hooks(configs: Configs, agent: Agent) -> None:
-    """Ours go last, since Codex knows the user's hooks by their position."""
-    config = configs.open(agent, agent.hooks_file)
-    present = {hook.event: hook for hook in find_hooks(config, agent)}
-    first = "hooks" not in config.get([], dict)
-    for event in agent.events:
-        config.get(["hooks", event], list)
+def install_hooks(edits: JsonEdits, host: Host) -> None:
+    """Add the hooks that are missing. Ours go last, since Codex knows the user's hooks by their position."""
+    config = edits.open(host, host.hooks_file)
+    present = {hook.event: hook for hook in find_hooks(config, host.call)}
+    had_hooks = "hooks" in config.get([], dict)
+    for event in host.events:
+        config.get(["hooks", event], list)  # Refuses anything but a list.
         if event not in present:
-            config.add(["hooks", event], agent.entry(event), to_list=True)
-            configs.changed(config, "runs the hooks")
-        elif present[event].command != agent.command:
-            configs.plan.warnings.append(f"{config.file} has its own command for `{agent.call}`, which was left alone")
-    if agent.versioned and first and "version" not in config.get([], dict):
+            config.add(["hooks", event], _hook_entry(host, event), to_list=True)
+            edits.mark_changed(config, "runs the hooks")
+        elif present[event].command != host.command:
+            edits.plan.warnings.append(f"{config.file} has its own command for `{host.call}`, which was left alone")
+    if host.versioned and not had_hooks and "version" not in config.get([], dict):
         config.add(["version"], 1)
 
 
-def uninstall_hooks(configs: Configs, agent: Agent) -> None:
-    config = configs.open(agent, agent.hooks_file)
+def uninstall_hooks(edits: JsonEdits, host: Host) -> None:
+    """Take out the hooks whose command is the one that we write."""
+    config = edits.open(host, host.hooks_file)
     keys = list(config.get([], dict))
-    while ours := [hook for hook in find_hooks(config, agent) if hook.command == agent.command]:
-        path = ours[-1].path
-        whole_group = len(path) > 3 and len(config.value(*path[:-1])) == 1
-        config.drop(*(path[:3] if whole_group else path))
-        configs.changed(config, "no longer runs the hooks")
+    # Each edit moves the entries after it, so they are looked for anew.
+    while hook := _last_of_ours(config, host):
+        is_whole_group = hook.is_grouped and len(config.value(*hook.outer_path, "hooks")) == 1
+        config.drop(*(hook.outer_path if is_whole_group else hook.path))
+        edits.mark_changed(config, "no longer runs the hooks")
     # A version that the user wrote stands before the hooks that we added, and ours after them.
-    ours_too = "hooks" in keys and keys[keys.index("hooks") :][1:2] == ["version"]
-    if agent.versioned and ours_too and "hooks" not in config.get([], dict):
+    is_our_version = host.versioned and ("hooks", "version") in pairwise(keys)
+    if is_our_version and "hooks" not in config.get([], dict):
         config.drop("version")
-    if any(find_hooks(config, agent)):
-        configs.plan.warnings.append(f"{config.file} has its own command for `{agent.call}`; take that out by hand")
+    if any(find_hooks(config, host.call)):
+        edits.plan.warnings.append(f"{config.file} has its own command for `{host.call}`; take that out by hand")
 
 
-# The MCP server's entry. One that the user wrote or changed is theirs, and stays.
+def is_as_written(config: JsonFile, host: Host, hook: HookEntry) -> bool:
+    """Whether the host still calls a hook when we meant it to. A timeout is the user's to change."""
+    return (
+        hook.is_grouped == host.grouped
+        and hook.matcher == host.events[hook.event]
+        and config.value(*hook.path, "type") == host.handler(hook.event).get("type")
+    )
 
 
-SERVER = {"command": "memfiles", "args": ["mcp"]}
-
-_NAME = "memfiles"
-_TABLE = '[mcp_servers.memfiles]\ncommand = "memfiles"\nargs = ["mcp"]\n'
-_OUR_TABLE = re.compile(r"(\r?\n|\A)" + r"\r?\n".join(map(re.escape, _TABLE.splitlines())) + r"(?:\r?\n|\Z)")
-_STARTS, _STOPS = "starts the MCP server", "no longer starts the MCP server"
-
-
-def find_server(configs: Configs, agent: Agent, file: str) -> Any:
-    if not file.endswith(".toml"):
-        return configs.open(agent, file).get(["mcpServers"], dict).get(_NAME)
-    return _servers(read_toml(configs.plan.read(file), file)).get(_NAME)
+def _hook_entry(host: Host, event: str) -> Payload:
+    """Return the item for an event's list."""
+    entry: Payload = {}
+    if host.events[event]:
+        entry["matcher"] = host.events[event]
+    if host.grouped:
+        entry["hooks"] = [host.handler(event)]
+    else:
+        entry.update(host.handler(event))
+    return entry
 
 
-def install_server(configs: Configs, agent: Agent, file: str) -> None:
-    if find_server(configs, agent, file) is not None:
+def _last_of_ours(config: JsonFile, host: Host) -> HookEntry | None:
+    ours = [hook for hook in find_hooks(config, host.call) if hook.command == host.command]
+    return ours[-1] if ours else None
+
+
+# The MCP server
+
+
+def find_server(edits: JsonEdits, host: Host, file: str) -> object:
+    """Return the entry for the memfiles server, or None."""
+    if _is_toml(file):
+        return _server_table(edits.plan.read(file), file)
+    return edits.open(host, file).get(["mcpServers"], dict).get(_SERVER_NAME)
+
+
+def install_server(edits: JsonEdits, host: Host, file: str) -> None:
+    """Add the server, unless the file has an entry of its name."""
+    if _is_toml(file):
+        if find_server(edits, host, file) is None:
+            _add_table(edits.plan, file)
         return
-    if file.endswith(".toml"):
-        _add_table(configs.plan, file)
-    elif _NAME not in (config := configs.open(agent, file)).get(["mcpServers"], dict):
-        config.add(["mcpServers", _NAME], SERVER)
-        configs.changed(config, _STARTS)
+    config = edits.open(host, file)
+    if _SERVER_NAME not in config.get(["mcpServers"], dict):
+        config.add(["mcpServers", _SERVER_NAME], _SERVER)
+        edits.mark_changed(config, _STARTS_SERVER)
 
 
-def uninstall_server(configs: Configs, agent: Agent, file: str) -> None:
-    found = find_server(configs, agent, file)
-    if found == SERVER and not file.endswith(".toml"):
-        config = configs.open(agent, file)
-        config.drop("mcpServers", _NAME)
-        configs.changed(config, _STOPS)
-    elif found is not None and not (found == SERVER and _drop_table(configs.plan, file)):
-        configs.plan.warnings.append(f"{file} has its own entry for the memfiles server; take that out by hand")
+def uninstall_server(edits: JsonEdits, host: Host, file: str) -> None:
+    """Take the server out if it is as we wrote it, and warn of any other entry of its name."""
+    found = find_server(edits, host, file)
+    if found is None:
+        return
+    if found == _SERVER and not _is_toml(file):
+        config = edits.open(host, file)
+        config.drop("mcpServers", _SERVER_NAME)
+        edits.mark_changed(config, _STOPS_SERVER)
+    elif found != _SERVER or not _drop_table(edits.plan, file):
+        edits.plan.warnings.append(f"{file} has its own entry for the memfiles server; take that out by hand")
 
 
-def read_toml(data: bytes | None, file: str) -> dict[str, Any]:
-    text = Saved(data or b"", file).text
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        cause, _, place = str(error).partition(" (at ")
-        line = int(found[0]) if (found := re.search(r"\d+", place)) else text.rstrip().count("\n") + 1
-        problem = f"this is not valid TOML ({cause[:1].lower()}{cause[1:]}); fix it and try again"
-        raise InvalidFileError(file, line, problem) from None
+def _is_toml(file: str) -> bool:
+    return file.endswith(".toml")
+
+
+def _server_table(data: bytes | None, file: str) -> object:
+    return at(settings.parse_toml(data, file), "mcp_servers", _SERVER_NAME)
 
 
 def _add_table(plan: Plan, file: str) -> None:
-    """A file that was there gets one line end before the table, even if it was empty."""
+    """Add the server to a TOML file. One that was there gets a line end before the table, even if it was empty."""
     old = plan.read(file)
     saved = Saved(old or b"", file)
-    new = saved.encode(saved.text + ("\n" * (old is not None) + _TABLE).replace("\n", saved.newline))
+    table = _SERVER_TABLE if old is None else f"\n{_SERVER_TABLE}"
+    new = saved.encode(saved.text + table.replace("\n", saved.newline))
     try:
-        fits = _servers(read_toml(new, file)).get(_NAME) == SERVER
+        fits = _server_table(new, file) == _SERVER
     except InvalidFileError:
         fits = False
     if not fits:
+        place = max(saved.text.find("mcp_servers"), 0)
         problem = "`mcp_servers` can't be added to; write each server as a [mcp_servers.NAME] table and try again"
-        raise InvalidFileError(file, saved.text.count("\n", 0, max(saved.text.find("mcp_servers"), 0)) + 1, problem)
-    plan.put(file, new, _STARTS)
+        raise InvalidFileError(file, saved.text.count("\n", 0, place) + 1, problem)
+    plan.put(file, new, _STARTS_SERVER)
 
 
 def _drop_table(plan: Plan, file: str) -> bool:
+    """Take the server out of a TOML file. Returns False if its table is not in our words."""
     saved = Saved(plan.read(file) or b"", file)
-    if not (matches := list(_OUR_TABLE.finditer(saved.text))):
+    matches = list(_OUR_TABLE.finditer(saved.text))
+    if not matches:
         return False
-    match = matches[-1]
-    before, after = saved.text[: match.start()], saved.text[match.end() :]
-    joint = match[1] if after and before and not before.endswith("\n") else ""
-    plan.put(file, saved.encode(before + joint + after) if match[1] or after else None, _STOPS)
+    table = matches[-1]
+    before = saved.text[: table.start()]
+    after = saved.text[table.end() :]
+    if before and after and not before.endswith("\n"):
+        before += table["line_end"]
+    is_our_file = not table["line_end"] and not after
+    plan.put(file, None if is_our_file else saved.encode(before + after), _STOPS_SERVER)
     return True
 
 
-def _servers(config: dict[str, Any]) -> dict[str, Any]:
-    servers = config.get("mcp_servers")
-    return servers if isinstance(servers, dict) else {}
+# The skill, which tells an agent when to record, and what
 
 
-# The skill that tells an agent when to record, and what.
+def skill_file(host: Host) -> str:
+    return f"{host.skills_folder}/memfiles/SKILL.md"
 
 
-_MARK = b"Written by `memfiles setup`"
-
-
-def file_of(agent: Agent) -> str:
-    return f"{agent.skills}/memfiles/SKILL.md"
-
-
-def is_stale(data: bytes) -> bool:
-    """A skill without our mark is the user's own."""
-    return _MARK in data and data.replace(b"\r\n", b"\n") != shipped("skill.md").encode()
+def is_stale_skill(data: bytes) -> bool:
+    """Whether a skill is ours and out of date. One without our mark is the user's own."""
+    return _SKILL_MARK in data and data.replace(b"\r\n", b"\n") != shipped("skill.md").encode()
 
 
 def install_skill(plan: Plan, file: str) -> None:
     old = plan.read(file)
-    if old is None or is_stale(old):
+    if old is None or is_stale_skill(old):
         plan.put(file, shipped("skill.md").encode(), "tells the agent what to record")
 
 
 def uninstall_skill(plan: Plan, file: str) -> None:
-    if _MARK in (plan.read(file) or b""):
+    if _SKILL_MARK in (plan.read(file) or b""):
         plan.put(file, None, "was the skill")
+
+
+# Rule files
+
+
+def ignore_rules(plan: Plan, rules: RuleFormat) -> None:
+    """Have git ignore the generated rule files."""
+    if rule_files.is_ignored(plan.repo, rules):
+        return
+    text = append_line(_ignore_text(plan.repo, rules), rule_files.IGNORE_LINE, gap=False)
+    plan.put(rule_files.ignore_file(rules), git_bytes(text), "keeps the generated rules out of git")
+
+
+def generate_rules(plan: Plan, snapshot: Snapshot, rules: RuleFormat) -> None:
+    changed = rule_files.pending(plan.repo, snapshot, rules)
+    if changed:
+        change = "edited" if rule_files.present(plan.repo, rules) else "added"
+        _write_rules(plan, rules, change, changed)
+
+
+def uninstall_rules(plan: Plan, rules: RuleFormat) -> None:
+    """Delete the generated rule files, and the line by which git ignores them."""
+    present = rule_files.present(plan.repo, rules)
+    if present:
+        _write_rules(plan, rules, "deleted", dict.fromkeys(present))
+    if rule_files.is_ignored(plan.repo, rules):
+        text = drop_lines(_ignore_text(plan.repo, rules), lambda line: line == rule_files.IGNORE_LINE, gap=False)
+        plan.put(rule_files.ignore_file(rules), git_bytes(text), "no longer ignores generated rules")
+
+
+def _write_rules(plan: Plan, rules: RuleFormat, change: str, changed: Mapping[str, bytes | None]) -> None:
+    """Plan the writing of all the rule files as one change."""
+    file = f"{rules.folder}/{rule_files.PREFIX}*{rules.suffix}"
+    step = partial(rule_files.write, plan.repo, changed)
+    plan.add(Change(change, file, "the notes about files, as rules", local=True), plan.repo.path(file), step)
+
+
+def _ignore_text(repo: Repo, rules: RuleFormat) -> str:
+    return git_text(rule_files.read_ignore_file(repo, rules))

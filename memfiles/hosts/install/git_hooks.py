@@ -1,4 +1,11 @@
-"""Deciding whether the hooks folder is ours to change, and what to tell the user when it is not."""
+"""Wiring git: the pre-commit hook, beside whatever hook is already there, and the merge driver.
+
+A hook may look at its own name and folder. So a shell script stays where it is and gets our lines at its top. Any other
+hook keeps its name in a copy of the hooks folder, and a script of ours runs it first. Where the folder is not ours to
+change, the user is told what to add.
+
+`.gitattributes` names the merge driver for everyone, and each clone's config defines it.
+"""
 
 import os
 import re
@@ -6,151 +13,35 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from memfiles.errors import InvalidFileError
 from memfiles.hosts.install import command
-from memfiles.hosts.install.plan import Change, Plan, append_line, drop_lines
+from memfiles.hosts.install.plan import Change, Plan, append_line, drop_lines, git_bytes, git_text
 from memfiles.repo import files, git
 from memfiles.repo.location import Repo
 
-# Installing the git hook beside whatever hook is already there.
-#
-# A hook may look at its own name and folder. So a shell script stays where it is and gets our lines at its top.
-# Any other hook keeps its name in a twin of the hooks folder, and a shim of ours runs it first.
+HOOKS_OFF_FIX = "unset core.hooksPath and run init again"
 
+_HOOK = "pre-commit"
+# Where `pre-commit install` moves the hook that it finds.
+_LEGACY_HOOK = "pre-commit.legacy"
+_EARLIER_FOLDER = "hooks.before-memfiles"
+_MOST_BYTES = 1024 * 1024
 
-HOOK = "pre-commit"
-_LEGACY = "pre-commit.legacy"  # where `pre-commit install` moves the hook that it finds
-_TWIN = "hooks.before-memfiles"
-
-_BEGIN, _END = b"# memfiles:begin", b"# memfiles:end"
-_OURS = re.compile(rb"^%s\b.*?^%s[^\n]*\n?" % (_BEGIN, _END), re.MULTILINE | re.DOTALL)
-_SHELL = re.compile(rb"#![^\n]*[/ ](?:sh|bash|dash|ksh|zsh)(?:[ \t][^\n]*)?\n")
+_BEGIN = b"# memfiles:begin"
+_END = b"# memfiles:end"
+_OUR_LINES = re.compile(rb"^%s\b.*?^%s[^\n]*\n?" % (_BEGIN, _END), re.MULTILINE | re.DOTALL)
+_SHELL_SHEBANG = re.compile(rb"#![^\n]*[/ ](?:sh|bash|dash|ksh|zsh)(?:[ \t][^\n]*)?\n")
 _SHEBANG = b"#!/bin/sh\n"
 _RUN_EARLIER = f"""\
-earlier_hook="$(dirname "$0")/../{_TWIN}/{HOOK}"
+earlier_hook="$(dirname "$0")/../{_EARLIER_FOLDER}/{_HOOK}"
 if [ -x "$earlier_hook" ]; then "$earlier_hook" "$@" || exit; fi
 """.encode()
 
-
-def find(folder: str) -> str | None:
-    """The hook file that holds our lines."""
-    paths = (os.path.join(folder, name) for name in (HOOK, _LEGACY))
-    return next((path for path in paths if not os.path.islink(path) and _BEGIN in read(path)), None)
-
-
-def read(path: str) -> bytes:
-    return (files.read(path) or b"") if os.path.isfile(path) else b""
-
-
-def install_shim(plan: Plan, folder: str) -> bool:
-    """False if there is no place to keep the hook that is already there."""
-    path = find(folder) or os.path.join(folder, HOOK)
-    old = read(path)
-    runs = os.access(path, os.X_OK)
-    if find(folder):
-        start, end = _span(plan, path)
-        if (new := old[:start] + _lines() + old[end:]) != old or not runs:
-            _add(plan, "edited", path, "runs this installation of memfiles", partial(_write, path, new))
-    elif not os.path.lexists(path):
-        _add(
-            plan,
-            "added",
-            path,
-            "checks notes and updates the block",
-            partial(_write, path, _SHEBANG + _lines()),
-        )
-    elif runs and not os.path.islink(path) and (shebang := _SHELL.match(old)):
-        new = shebang[0] + _lines() + old[shebang.end() :]
-        _add(plan, "edited", path, "runs memfiles, then what it ran before", partial(_write, path, new))
-    elif os.path.lexists(_earlier(folder)) and not os.path.samestat(os.lstat(path), os.lstat(_earlier(folder))):
-        return False
-    else:
-        _add(plan, "edited", path, f"runs your hook, now in {_TWIN}/, then memfiles", partial(_chain, folder))
-    return True
-
-
-def uninstall_shim(plan: Plan, folder: str) -> None:
-    path = find(folder)
-    if path is None:
-        return
-    start, end = _span(plan, path)
-    rest = read(path)[:start] + read(path)[end:]
-    if rest == _SHEBANG + _RUN_EARLIER and os.path.lexists(_earlier(folder)):
-        _add(plan, "edited", path, "is your own hook again", partial(_unchain, folder, path))
-    elif rest in (_SHEBANG, _SHEBANG + _RUN_EARLIER):
-        _add(plan, "deleted", path, "ran only memfiles", partial(files.remove, path))
-    else:
-        _add(plan, "edited", path, "no longer runs memfiles", partial(files.write, path, rest))
-
-
-def _lines() -> bytes:
-    return os.fsencode(f"""\
-{_BEGIN.decode()} (`memfiles init --remove` takes these lines out)
-{command.locate()}
-if command -v "$memfiles_command" >/dev/null 2>&1 && ! "$memfiles_command" hook pre-commit "$0"; then
-    # An installation too broken to give its version must not stop a commit.
-    if "$memfiles_command" --version >/dev/null 2>&1; then exit 1; fi
-fi
-{_END.decode()}
-""")
-
-
-def _span(plan: Plan, path: str) -> tuple[int, int]:
-    data = read(path)
-    if match := _OURS.search(data):
-        return match.span()
-    line = data.count(b"\n", 0, data.index(_BEGIN)) + 1
-    problem = f"`{_END.decode()}` is missing; put it back below the lines that run memfiles"
-    raise InvalidFileError(plan.repo.relative(path), line, problem)
-
-
-def _add(plan: Plan, change: str, path: str, what: str, step: Callable[[], None]) -> None:
-    plan.add(Change(change, plan.repo.relative(path), what, local=True), path, step)
-
-
-def _write(path: str, data: bytes) -> None:
-    files.write(path, data, mode=None if os.access(path, os.X_OK) else 0o755)
-
-
-def _earlier(folder: str) -> str:
-    """As deep as the hook was, so that relative links and `../..` lead where they did."""
-    return os.path.join(os.path.dirname(folder), _TWIN, HOOK)
-
-
-def _chain(folder: str) -> None:
-    path, twin = os.path.join(folder, HOOK), os.path.dirname(_earlier(folder))
-    os.makedirs(twin, exist_ok=True)
-    for name in os.listdir(folder):
-        if name != HOOK and not name.endswith((".sample", files.TEMPORARY_SUFFIX)):
-            _link(os.path.join(folder, name), os.path.join(twin, name))
-    try:
-        # With a second name, the hook goes on running if we are stopped before the shim takes its place.
-        os.link(path, _earlier(folder), follow_symlinks=False)
-    except FileExistsError:
-        pass
-    except (OSError, NotImplementedError):
-        os.replace(path, _earlier(folder))
-    _write(path, _SHEBANG + _RUN_EARLIER + _lines())
-
-
-def _link(source: str, target: str) -> None:
-    with suppress(OSError):  # Windows allows links only in developer mode
-        os.symlink(os.path.relpath(source, os.path.dirname(target)), target, os.path.isdir(source))
-
-
-def _unchain(folder: str, path: str) -> None:
-    twin = os.path.dirname(_earlier(folder))
-    os.replace(_earlier(folder), path)
-    for entry in list(os.scandir(twin)):
-        if entry.is_symlink():
-            os.unlink(entry.path)
-    if not os.listdir(twin):
-        os.rmdir(twin)
-
-
-_CALL = "memfiles hook pre-commit"
-_SHELL_LINE = f"if command -v memfiles >/dev/null 2>&1; then {_CALL} || exit 1; fi"
+_CALLS_US = re.compile(rb"(?m)^[^#\n]*memfiles(?: hook pre(?:-commit|warm)|-prewarm)")
+_SHELL_LINE = "if command -v memfiles >/dev/null 2>&1; then memfiles hook pre-commit || exit 1; fi"
+_FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
 _FRAMEWORK_LINES = """\
 - repo: local
   hooks:
@@ -171,14 +62,28 @@ PreCommit:
   Memfiles:
     enabled: true
     command: ['sh', '-c', '{_SHELL_LINE}']"""
+_PACKAGE_LINE = f'"pre-commit": "{_SHELL_LINE}"'
 
-# The manager, what gives away a hook that it generated, its config, and the lines for that.
+_ATTRIBUTES = ".gitattributes"
+_ATTRIBUTE = " merge=memfiles"
+_DRIVER_SECTION = "merge.memfiles"
+
+
+class _HookManager(NamedTuple):
+    """`signature` gives away a hook that it generated. `lines` are what its config needs to run us."""
+
+    name: str
+    signature: bytes
+    config: str
+    lines: str
+
+
 _MANAGERS = (
-    ("pre-commit", rb"generated by (?:pre-commit|prek)", ".pre-commit-config.yaml", _FRAMEWORK_LINES),
-    ("lefthook", rb"call_lefthook|LEFTHOOK_", "lefthook.yml", _LEFTHOOK_LINES),
-    ("overcommit", rb"OVERCOMMIT_DISABLE", ".overcommit.yml", _OVERCOMMIT_LINES),
-    ("husky", rb"(?m)^# husky$", "package.json", f'"husky": {{"hooks": {{"pre-commit": "{_SHELL_LINE}"}}}}'),
-    ("simple-git-hooks", rb"SKIP_SIMPLE_GIT_HOOKS", "package.json", f'"pre-commit": "{_SHELL_LINE}"'),
+    _HookManager("pre-commit", rb"generated by (?:pre-commit|prek)", _FRAMEWORK_CONFIG, _FRAMEWORK_LINES),
+    _HookManager("lefthook", rb"call_lefthook|LEFTHOOK_", "lefthook.yml", _LEFTHOOK_LINES),
+    _HookManager("overcommit", rb"OVERCOMMIT_DISABLE", ".overcommit.yml", _OVERCOMMIT_LINES),
+    _HookManager("husky", rb"(?m)^# husky$", "package.json", f'"husky": {{"hooks": {{{_PACKAGE_LINE}}}}}'),
+    _HookManager("simple-git-hooks", rb"SKIP_SIMPLE_GIT_HOOKS", "package.json", _PACKAGE_LINE),
 )
 
 
@@ -192,143 +97,314 @@ class ManualStep:
     place: str = "near the top"
 
 
+# The hook
+
+
 def install_hook(plan: Plan) -> ManualStep | None:
-    folder = git.hooks_dir(plan.repo)
-    if os.path.exists(folder) and not os.path.isdir(folder):
-        plan.warnings.append(f"git hooks are off, as {folder} is no folder; unset core.hooksPath and run init again")
+    """Plan the hook, or return what the user has to add instead."""
+    off = why_hooks_are_off(plan.repo)
+    if off:
+        plan.warnings.append(f"{off}; {HOOKS_OFF_FIX}")
         return None
-    step = _foreign(plan.repo, folder)
-    if step is None and not install_shim(plan, folder):
-        file = plan.repo.relative(os.path.join(folder, HOOK))
+    folder = git.hooks_dir(plan.repo)
+    step = _manual_step(plan.repo, folder)
+    if step is None and not _add_our_lines(plan, folder):
+        file = plan.repo.relative(os.path.join(folder, _HOOK))
         step = ManualStep("another tool replaced the hook that memfiles installed", file, _SHELL_LINE)
-    return None if step is None or _calls_us(plan.repo, step.file) else step
+    if step is None or _calls_us(plan.repo, step.file):
+        return None
+    return step
+
+
+def uninstall_hook(plan: Plan) -> None:
+    """Take our lines out, and warn of those that the user added."""
+    repo = plan.repo
+    folder = git.hooks_dir(repo)
+    # The hook may have been installed before `core.hooksPath` was set.
+    default_folder = os.path.realpath(os.path.join(repo.common_dir, "hooks"))
+    for candidate in {folder, default_folder}:
+        if _is_in_git_dir(repo, candidate):
+            _remove_our_lines(plan, candidate)
+    users_files = {_FRAMEWORK_CONFIG}
+    step = _manual_step(repo, folder)
+    if step:
+        users_files.add(step.file)
+    for file in sorted(users_files):
+        if _calls_us(repo, file):
+            plan.warnings.append(f"{file} still runs memfiles; take those lines out by hand")
+
+
+def why_hooks_are_off(repo: Repo) -> str | None:
+    folder = git.hooks_dir(repo)
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        return f"git hooks are off, as {folder} is no folder"
+    return None
 
 
 def is_installed(repo: Repo) -> bool:
     """Whether git will run our lines, whichever installation wrote them."""
-    path = find(git.hooks_dir(repo))
+    path = _find_our_hook(git.hooks_dir(repo))
     return bool(path and os.access(path, os.X_OK))
 
 
-def uninstall_hook(plan: Plan) -> None:
-    folder = git.hooks_dir(plan.repo)
-    # The hook may have been installed before `core.hooksPath` was set.
-    for own in {folder, os.path.realpath(os.path.join(plan.repo.common_dir, "hooks"))}:
-        if _is_own(plan.repo, own):
-            uninstall_shim(plan, own)
-    step = _foreign(plan.repo, folder)
-    for file in sorted({".pre-commit-config.yaml", *([step.file] if step else [])}):
-        if _calls_us(plan.repo, file):
-            plan.warnings.append(f"{file} still runs memfiles; take those lines out by hand")
+def has_hook(repo: Repo) -> bool:
+    """Whether a hook or a hook manager's config mentions us. Every `add` asks, so git is asked last."""
+    if _mentions_us(os.path.join(repo.common_dir, "hooks", _HOOK)):
+        return True
+    folder = git.hooks_dir(repo)
+    places = [os.path.join(folder, _HOOK), os.path.join(folder, _LEGACY_HOOK), f".husky/{_HOOK}"]
+    places += [manager.config for manager in _MANAGERS]
+    return any(_mentions_us(repo.path(file)) for file in places)
 
 
-def _is_own(repo: Repo, folder: str) -> bool:
-    return folder.startswith(os.path.realpath(repo.common_dir) + os.sep)
-
-
-def _foreign(repo: Repo, folder: str) -> ManualStep | None:
-    own = _is_own(repo, folder)
-    if own and find(folder):
+def _manual_step(repo: Repo, folder: str) -> ManualStep | None:
+    """Return where the call belongs if the hook is not ours to change, or None if it is."""
+    is_in_git_dir = _is_in_git_dir(repo, folder)
+    if is_in_git_dir and _find_our_hook(folder):
         return None
-    path = os.path.join(folder, HOOK)
-    hook = read(path)
-    for name, signature, config, lines in _MANAGERS:
-        if re.search(signature, hook):
-            return ManualStep(f"{name} manages this repo's hooks", config, lines, "among its hooks")
+    path = os.path.join(folder, _HOOK)
+    hook = _read(path)
+    for manager in _MANAGERS:
+        if re.search(manager.signature, hook):
+            reason = f"{manager.name} manages this repo's hooks"
+            return ManualStep(reason, manager.config, manager.lines, "among its hooks")
     file = repo.relative(path)
-    if own:
+    if is_in_git_dir:
+        # A call that the user wrote there needs nothing added.
         return ManualStep("", file, "") if _calls_us(repo, file) else None
-    if file.endswith(f".husky/_/{HOOK}"):
+    if file.endswith(f".husky/_/{_HOOK}"):
         return ManualStep("husky manages this repo's hooks", file.replace("/_/", "/"), _SHELL_LINE)
+    reason = "the hooks folder is in the work tree"
     if file.startswith("../") or os.path.isabs(file):
-        reason, file = "the hooks folder may be shared with other repos", path
-    else:
-        reason = "the hooks folder is in the work tree"
+        reason = "the hooks folder may be shared with other repos"
+        file = path
     if hook:
         return ManualStep(reason, file, _SHELL_LINE)
     return ManualStep(reason, file, f"#!/bin/sh\n{_SHELL_LINE}", "as a new, executable file")
 
 
+def _add_our_lines(plan: Plan, folder: str) -> bool:
+    """Plan our lines in the hook. Returns False if there is no place to keep the hook that is already there."""
+    ours = _find_our_hook(folder)
+    path = ours or os.path.join(folder, _HOOK)
+    old = _read(path)
+    is_executable = os.access(path, os.X_OK)
+    shebang = _SHELL_SHEBANG.match(old)
+    if ours:
+        new = _replace_our_lines(plan.repo, path, _our_lines())
+        if new != old or not is_executable:
+            _add_step(plan, "edited", path, "runs this installation of memfiles", partial(_write_hook, path, new))
+    elif not os.path.lexists(path):
+        new = _SHEBANG + _our_lines()
+        _add_step(plan, "added", path, "checks notes and updates the block", partial(_write_hook, path, new))
+    elif shebang and is_executable and not os.path.islink(path):
+        new = shebang[0] + _our_lines() + old[shebang.end() :]
+        _add_step(plan, "edited", path, "runs memfiles, then what it ran before", partial(_write_hook, path, new))
+    elif _keeps_another_hook(folder):
+        return False
+    else:
+        what = f"runs your hook, now in {_EARLIER_FOLDER}/, then memfiles"
+        _add_step(plan, "edited", path, what, partial(_chain, folder))
+    return True
+
+
+def _remove_our_lines(plan: Plan, folder: str) -> None:
+    """Plan the hook as it was before `_add_our_lines`."""
+    path = _find_our_hook(folder)
+    if path is None:
+        return
+    rest = _replace_our_lines(plan.repo, path, b"")
+    if rest == _SHEBANG + _RUN_EARLIER and os.path.lexists(_earlier_hook(folder)):
+        _add_step(plan, "edited", path, "is your own hook again", partial(_unchain, folder, path))
+    elif rest in (_SHEBANG, _SHEBANG + _RUN_EARLIER):
+        _add_step(plan, "deleted", path, "ran only memfiles", partial(files.remove, path))
+    else:
+        _add_step(plan, "edited", path, "no longer runs memfiles", partial(files.write, path, rest))
+
+
+def _our_lines() -> bytes:
+    return os.fsencode(f"""\
+{_BEGIN.decode()} (`memfiles init --remove` takes these lines out)
+{command.locate()}
+if command -v "$memfiles_command" >/dev/null 2>&1 && ! "$memfiles_command" hook pre-commit "$0"; then
+    # An installation too broken to give its version must not stop a commit.
+    if "$memfiles_command" --version >/dev/null 2>&1; then exit 1; fi
+fi
+{_END.decode()}
+""")
+
+
+def _replace_our_lines(repo: Repo, path: str, lines: bytes) -> bytes:
+    """Return a hook with other lines in place of ours."""
+    data = _read(path)
+    match = _OUR_LINES.search(data)
+    if not match:
+        line = data.count(b"\n", 0, data.index(_BEGIN)) + 1
+        problem = f"`{_END.decode()}` is missing; put it back below the lines that run memfiles"
+        raise InvalidFileError(repo.relative(path), line, problem)
+    return data[: match.start()] + lines + data[match.end() :]
+
+
+def _find_our_hook(folder: str) -> str | None:
+    """Return the hook file that holds our lines."""
+    for name in (_HOOK, _LEGACY_HOOK):
+        path = os.path.join(folder, name)
+        if not os.path.islink(path) and _BEGIN in _read(path):
+            return path
+    return None
+
+
+def _is_in_git_dir(repo: Repo, folder: str) -> bool:
+    return folder.startswith(os.path.realpath(repo.common_dir) + os.sep)
+
+
 def _calls_us(repo: Repo, file: str) -> bool:
-    pattern = rb"(?m)^[^#\n]*memfiles(?: hook pre(?:-commit|warm)|-prewarm)"
-    return bool(re.search(pattern, read(repo.path(file))))
+    return bool(_CALLS_US.search(_read(repo.path(file))))
 
 
-# The merge driver: `.gitattributes` names it for everyone, and each clone's config defines it.
+def _mentions_us(path: str) -> bool:
+    return b"memfiles" in _read(path, _MOST_BYTES)
 
 
-_ATTRIBUTES = ".gitattributes"
-_ATTRIBUTE = " merge=memfiles"
-_SECTION = "merge.memfiles"
+def _read(path: str, limit: int = -1) -> bytes:
+    if not os.path.isfile(path):
+        return b""
+    return files.read(path, limit) or b""
+
+
+def _write_hook(path: str, data: bytes) -> None:
+    files.write(path, data, mode=None if os.access(path, os.X_OK) else 0o755)
+
+
+def _add_step(plan: Plan, change: str, path: str, what: str, step: Callable[[], None]) -> None:
+    """Plan a change that only this clone gets."""
+    plan.add(Change(change, plan.repo.relative(path), what, local=True), path, step)
+
+
+# Running a hook that is no shell script before ours
+
+
+def _earlier_hook(folder: str) -> str:
+    """Return where such a hook is kept: as deep as it was, so that relative links and `../..` lead where they did."""
+    return os.path.join(os.path.dirname(folder), _EARLIER_FOLDER, _HOOK)
+
+
+def _keeps_another_hook(folder: str) -> bool:
+    """Whether that place is taken by a hook other than the present one."""
+    earlier = _earlier_hook(folder)
+    if not os.path.lexists(earlier):
+        return False
+    present = os.path.join(folder, _HOOK)
+    return not os.path.samestat(os.lstat(present), os.lstat(earlier))
+
+
+def _chain(folder: str) -> None:
+    """Move the hook aside, among links to its neighbours, and put a script in its place that runs it and then us."""
+    path = os.path.join(folder, _HOOK)
+    earlier = _earlier_hook(folder)
+    earlier_folder = os.path.dirname(earlier)
+    os.makedirs(earlier_folder, exist_ok=True)
+    for name in os.listdir(folder):
+        if name != _HOOK and not name.endswith((".sample", files.TEMPORARY_SUFFIX)):
+            _link(os.path.join(folder, name), os.path.join(earlier_folder, name))
+    try:
+        # With a second name, the hook goes on running if we are stopped before our script takes its place.
+        os.link(path, earlier, follow_symlinks=False)
+    except FileExistsError:
+        pass
+    except (OSError, NotImplementedError):
+        os.replace(path, earlier)
+    _write_hook(path, _SHEBANG + _RUN_EARLIER + _our_lines())
+
+
+def _unchain(folder: str, path: str) -> None:
+    """Put the earlier hook back at `path`, and delete the links that stood beside it."""
+    earlier = _earlier_hook(folder)
+    earlier_folder = os.path.dirname(earlier)
+    os.replace(earlier, path)
+    for entry in list(os.scandir(earlier_folder)):
+        if entry.is_symlink():
+            os.unlink(entry.path)
+    if not os.listdir(earlier_folder):
+        os.rmdir(earlier_folder)
+
+
+def _link(target: str, link: str) -> None:
+    with suppress(OSError):  # Windows allows links only in developer mode.
+        os.symlink(os.path.relpath(target, os.path.dirname(link)), link, os.path.isdir(target))
+
+
+# The merge driver
 
 
 def driver_is_named(plan: Plan) -> bool:
     return _ATTRIBUTE in (_attributes(plan) or "")
 
 
-def driver_is_defined(plan: Plan) -> bool:
-    return bool(_defined(plan))
+def driver_is_defined(repo: Repo) -> bool:
+    return bool(_defined_driver(repo))
 
 
-def register_driver(plan: Plan, block_files: Sequence[str]) -> None:
+def name_driver(plan: Plan, block_files: Sequence[str]) -> None:
+    """Name the driver for these files in `.gitattributes`."""
     text = _attributes(plan)
     if text is None:
         plan.warnings.append(f"{_ATTRIBUTES} is a link, which git ignores; blocks will be merged as text")
-    elif missing := [file for file in block_files if _pattern(file) + _ATTRIBUTE not in text]:
-        for file in missing:
-            text = append_line(text, _pattern(file) + _ATTRIBUTE, gap=False)
-        plan.put(_ATTRIBUTES, _encoded(text), "has git merge the block line by line")
+        return
+    missing = [line for line in map(_attribute_line, block_files) if line not in text]
+    for line in missing:
+        text = append_line(text, line, gap=False)
+    if missing:
+        plan.put(_ATTRIBUTES, git_bytes(text), "has git merge the block line by line")
+
+
+def unname_driver(plan: Plan, file: str) -> None:
+    """Stop naming the driver for one file."""
+    _drop_attributes(plan, lambda line: line == _attribute_line(file), f"no longer names the merge driver for {file}")
 
 
 def define_driver(plan: Plan) -> None:
-    if _defined(plan) != (driver := _driver()):
-        _configure(plan, "defines the merge driver", partial(git.set_config, plan.repo, f"{_SECTION}.driver", driver))
-
-
-def unregister_driver(plan: Plan) -> None:
-    if driver_is_named(plan):
-        text = drop_lines(_attributes(plan) or "", lambda line: line.endswith(_ATTRIBUTE), gap=False)
-        plan.put(_ATTRIBUTES, _encoded(text) or None, "no longer names the merge driver")
-    if _defined(plan):
-        _configure(plan, "no longer defines the merge driver", partial(git.remove_config_section, plan.repo, _SECTION))
-
-
-def forget_merged_file(plan: Plan, file: str) -> None:
-    """Stop naming the driver for one file."""
-    if driver_is_named(plan):
-        text = drop_lines(_attributes(plan) or "", (_pattern(file) + _ATTRIBUTE).__eq__, gap=False)
-        plan.put(_ATTRIBUTES, _encoded(text) or None, f"no longer names the merge driver for {file}")
-
-
-def _driver() -> str:
+    """Define the driver in this clone's config."""
     # Git takes any failure for a conflict and keeps our side alone, so first make sure that memfiles runs.
-    return (
+    driver = (
         f"{command.locate().replace('%', '%%')}; "
         'if "$memfiles_command" --version >/dev/null 2>&1; then "$memfiles_command" hook merge %O %A %B %L; '
         "else git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B; fi"
     )
+    if _defined_driver(plan.repo) != driver:
+        step = partial(git.set_config, plan.repo, f"{_DRIVER_SECTION}.driver", driver)
+        _configure(plan, "defines the merge driver", step)
 
 
-def _defined(plan: Plan) -> str | None:
-    return git.config_value(plan.repo, f"{_SECTION}.driver", local=True)
+def uninstall_driver(plan: Plan) -> None:
+    _drop_attributes(plan, lambda line: line.endswith(_ATTRIBUTE), "no longer names the merge driver")
+    if driver_is_defined(plan.repo):
+        step = partial(git.remove_config_section, plan.repo, _DRIVER_SECTION)
+        _configure(plan, "no longer defines the merge driver", step)
+
+
+def _defined_driver(repo: Repo) -> str | None:
+    return git.config_value(repo, f"{_DRIVER_SECTION}.driver", local=True)
 
 
 def _configure(plan: Plan, what: str, step: Callable[[], None]) -> None:
-    path = os.path.join(plan.repo.common_dir, "config")
-    change = Change("edited", plan.repo.relative(path), what, local=True)
-    plan.add(change, path, step)
+    _add_step(plan, "edited", os.path.join(plan.repo.common_dir, "config"), what, step)
 
 
 def _attributes(plan: Plan) -> str | None:
-    """The file's text in whatever encoding it has, or None if it is a link."""
+    """Return the text of `.gitattributes`, or None if it is a link."""
     if os.path.islink(plan.repo.path(_ATTRIBUTES)):
         return None
-    return (plan.read(_ATTRIBUTES) or b"").decode("utf-8", "surrogateescape")
+    return git_text(plan.read(_ATTRIBUTES))
 
 
-def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+def _drop_attributes(plan: Plan, is_unwanted: Callable[[str], bool], what: str) -> None:
+    if driver_is_named(plan):
+        text = drop_lines(_attributes(plan) or "", is_unwanted, gap=False)
+        plan.put(_ATTRIBUTES, git_bytes(text), what)
 
 
-def _pattern(file: str) -> str:
-    return "/" + re.sub(r"\s", "[[:space:]]", re.sub(r"[*?\[\\]", r"\\\g<0>", file))
+def _attribute_line(file: str) -> str:
+    escaped = re.sub(r"[*?\[\\]", r"\\\g<0>", file)
+    pattern = re.sub(r"\s", "[[:space:]]", escaped)
+    return f"/{pattern}{_ATTRIBUTE}"

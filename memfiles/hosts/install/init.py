@@ -1,49 +1,36 @@
-"""`memfiles init`, and undoing it."""
+"""`memfiles init`, and undoing it: the store, git's wiring, and the block in the repo's instruction files."""
 
 import os
+import posixpath
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memfiles.errors import MemfilesError
-from memfiles.hosts.install import git_hooks, instructions, table
+from memfiles.errors import InvalidFileError, MemfilesError
+from memfiles.hosts import instructions, settings
+from memfiles.hosts.host import AGENTS_FILE, all_hosts, wired_hosts
+from memfiles.hosts.install import git_hooks
 from memfiles.hosts.install.git_hooks import ManualStep
-from memfiles.hosts.install.plan import Change, Plan
-from memfiles.notes.config import CONFIG_FILE, DEFAULT_BUDGET, FORMAT, PREWARM_FILE, Config
+from memfiles.hosts.install.git_hooks import has_hook as has_hook
+from memfiles.hosts.install.plan import Change, Plan, append_line, drop_lines
+from memfiles.notes.config import CONFIG_FILE, DEFAULT_BUDGET, EDITION, FORMAT, PREWARM_FILE, Config
 from memfiles.notes.edit import edit_yaml
+from memfiles.push import markers
 from memfiles.push.committed import committed_block
 from memfiles.push.templates import shipped
-from memfiles.repo import files, git
+from memfiles.repo import git
 from memfiles.repo.location import STORE, Repo
+from memfiles.repo.text import Saved, decode
 from memfiles.store.store import Store
 
-# What would keep a committed note from reaching the block, in a clone that looks ready.
-
-
-# Where a hook manager would be told to run us.
-_MANAGER_FILES = (".pre-commit-config.yaml", ".husky/pre-commit", "lefthook.yml", ".overcommit.yml", "package.json")
-
-
-def has_hook(repo: Repo) -> bool:
-    """Every `add` asks, so the usual place is tried before git is."""
-    if _names_us(os.path.join(repo.common_dir, "hooks", "pre-commit")):
-        return True
-    configured = os.path.join(git.hooks_dir(repo), "pre-commit")
-    return any(_names_us(repo.path(file)) for file in (configured, f"{configured}.legacy", *_MANAGER_FILES))
-
-
-def _names_us(path: str) -> bool:
-    return os.path.isfile(path) and b"memfiles" in (files.read(path, 1024 * 1024) or b"")
-
-
-def ignored_store(repo: Repo) -> str | None:
-    """A warning, if git would leave new notes out of a commit."""
-    if git.matching_ignore_rules(repo, [f"{STORE}/conventions/note.md"]):
-        return f"git ignores {STORE}/, so notes won't be committed; add `!/{STORE}/` and `!/{STORE}/**` to .gitignore"
-    return None
-
+# What a file of our making holds besides the block. It is how `--remove` knows that the file may go.
+MADE_BY_SETUP = "<!-- Made by `memfiles setup`. Add your own instructions to this file. -->"
+_NEW_AGENTS_FILE = "# Instructions for coding agents\n"
+_NEW_IMPORTER = f"@{AGENTS_FILE}\n"
 
 _README = f"{STORE}/README.md"
 _NEW_CONFIG = f"""\
 format: {FORMAT}
+edition: {EDITION}
 prewarm:
   budget: {DEFAULT_BUDGET}  # tokens
   files:
@@ -62,7 +49,7 @@ class InitReport:
 
 
 def init(store: Store, *, remove: bool = False) -> InitReport:
-    """Safe to repeat. A refusal comes before any change."""
+    """Wire the repo, or undo that. It is safe to repeat, and a refusal comes before any change."""
     plan = Plan(store.repo)
     if os.path.islink(store.repo.path(STORE)):
         store.require()
@@ -70,49 +57,222 @@ def init(store: Store, *, remove: bool = False) -> InitReport:
     step = None
     if remove:
         _unwire(plan, store)
-        git_hooks.uninstall_hook(plan)
-        if names := " ".join(agent.name for agent in table.wired(store.repo)):
-            plan.warnings.append(f"the agents' hooks are still wired; run `memfiles setup {names} --remove`")
     else:
-        _wire(plan, store)
-        step = git_hooks.install_hook(plan)
-        # Last, since `setup` takes it as the sign that this has run to its end.
-        git_hooks.define_driver(plan)
-        plan.warnings += filter(None, [ignored_store(store.repo)])
+        step = _wire(plan, store)
     plan.apply()
-    return InitReport(remove, tuple(plan.changes), (step,) if step else (), tuple(dict.fromkeys(plan.warnings)))
+    return InitReport(
+        removed=remove,
+        changes=tuple(plan.changes),
+        manual=(step,) if step else (),
+        warnings=tuple(dict.fromkeys(plan.warnings)),
+    )
 
 
-def _wire(plan: Plan, store: Store) -> None:
-    snapshot = store.worktree(with_packs=False) if store.repo.has_store else store.of_tree({})
-    listed = snapshot.config.files
-    config = plan.read(CONFIG_FILE)
-    if config is None and plan.read(_README) is None:
-        plan.put(_README, shipped("store-readme.md").encode(), "explains the folder")
-    # A team that lists no files wants no block, and one that is wired already has the files it wants.
-    joining = []
-    if listed:
-        block = committed_block(snapshot).text
-        joining = instructions.connect(plan, listed, block, create=not git_hooks.driver_is_named(plan))
-    data = _NEW_CONFIG if config is None else config
-    if joining:
-        data = _with_files(data, [*listed, *joining])
-    plan.put(CONFIG_FILE, data, "holds the team's settings" if config is None else f"lists {', '.join(joining)}")
-    git_hooks.register_driver(plan, [instructions.resolve(plan.repo, file) for file in (*listed, *joining)])
+def with_block_files(config: bytes, block_files: list[str]) -> bytes:
+    """Return a config whose `prewarm.files` are these."""
+    return edit_yaml(config, CONFIG_FILE, {"prewarm": {"files": block_files}})
+
+
+def import_line(importer: str, file: str) -> str:
+    """Return the line by which one file imports another. Both are given from the root."""
+    return f"@{'../' * importer.count('/')}{file}"
+
+
+def has_own_text(repo: Repo, file: str) -> bool:
+    """Whether a file holds more than what we put there."""
+    data = settings.read_file(repo, file) or b""
+    text = markers.remove(decode(data, file), file)
+    return text.strip() not in ("", _NEW_AGENTS_FILE.strip(), MADE_BY_SETUP)
+
+
+def _wire(plan: Plan, store: Store) -> ManualStep | None:
+    """Plan everything, and return what the user has to do for the git hook."""
+    block_files = _create_store(plan, store)
+    git_hooks.name_driver(plan, [instructions.resolve(plan.repo, file) for file in block_files])
+    step = git_hooks.install_hook(plan)
+    # Last, since `setup` takes it as the sign that this has run to its end.
+    git_hooks.define_driver(plan)
+    if git.matching_ignore_rules(plan.repo, [f"{STORE}/conventions/note.md"]):
+        plan.warnings.append(
+            f"git ignores {STORE}/, so notes won't be committed; add `!/{STORE}/` and `!/{STORE}/**` to .gitignore"
+        )
+    return step
 
 
 def _unwire(plan: Plan, store: Store) -> None:
+    """Plan the undoing of all but the store itself."""
     try:
         config = store.config()
     except MemfilesError as error:  # A config that stops commits must not also keep the hook in place.
         plan.warnings.append(f"{error} (the files that only it lists keep their block)")
         config = Config()
-    instructions.disconnect(plan, config.files)
+    _disconnect(plan, config.files)
     if set(config.files) - {PREWARM_FILE}:
-        data = _with_files(plan.read(CONFIG_FILE) or b"", [PREWARM_FILE])
+        data = with_block_files(plan.read(CONFIG_FILE) or b"", [PREWARM_FILE])
         plan.put(CONFIG_FILE, data, f"lists only {PREWARM_FILE}")
-    git_hooks.unregister_driver(plan)
+    git_hooks.uninstall_driver(plan)
+    git_hooks.uninstall_hook(plan)
+    names = " ".join(host.name for host in wired_hosts(plan.repo))
+    if names:
+        plan.warnings.append(f"the agents' hooks are still wired; run `memfiles setup {names} --remove`")
 
 
-def _with_files(config: bytes, files: list[str]) -> bytes:
-    return edit_yaml(config, CONFIG_FILE, {"prewarm": {"files": files}})
+def _create_store(plan: Plan, store: Store) -> list[str]:
+    """Plan the config and the blocks, and return the files that are to hold one."""
+    snapshot = store.worktree(with_packs=False) if store.repo.has_store else store.of_tree({})
+    listed = snapshot.config.files
+    old_config = plan.read(CONFIG_FILE)
+    if old_config is None and plan.read(_README) is None:
+        plan.put(_README, shipped("store-readme.md").encode(), "explains the folder")
+    # A team that lists no files wants no block.
+    joining = _connect(plan, listed, committed_block(snapshot).text) if listed else []
+    block_files = [*listed, *joining]
+    if old_config is None:
+        config = _NEW_CONFIG
+        what = "holds the team's settings"
+    else:
+        config = old_config
+        what = f"lists {', '.join(joining)}"
+    if joining:
+        config = with_block_files(config, block_files)
+    plan.put(CONFIG_FILE, config, what)
+    return block_files
+
+
+# Pointing the instruction files at the block
+
+
+def _connect(plan: Plan, listed: Sequence[str], block: str) -> list[str]:
+    """Plan the edits, and return the files that must join those `listed` in `prewarm.files`."""
+    repo = plan.repo
+    # A repo that is wired already has the files that it wants.
+    is_new = not git_hooks.driver_is_named(plan) and not _has_instructions(repo)
+    holders = list(dict.fromkeys(instructions.resolve(repo, file) for file in listed))
+    listed_count = len(holders)
+    if is_new or _exists(repo, AGENTS_FILE):
+        _add_agents_file(plan, holders)
+    if is_new and AGENTS_FILE in holders:
+        for file in _created_importers():
+            plan.put(file, _NEW_IMPORTER.encode(), f"imports {AGENTS_FILE}")
+    importers = _choose_importers(plan, holders)
+    for file in holders:
+        _add_block(plan, file, block)
+    for file in importers:
+        _add_import(plan, file)
+    return holders[listed_count:]
+
+
+def _disconnect(plan: Plan, listed: Sequence[str]) -> None:
+    """Plan the instruction files without the block or its import, and the deletion of those that we made."""
+    candidates = [AGENTS_FILE, *listed]
+    for host in all_hosts():
+        candidates += host.own_files
+    is_agents_file_gone = False
+    for file in dict.fromkeys(_editable_files(plan, candidates).values()):
+        data = plan.read(file)
+        if data is None or file == PREWARM_FILE:
+            continue
+        saved = Saved(data, file)
+        text = _without_block(saved.text, file)
+        left = text.replace("\r\n", "\n")
+        if file == AGENTS_FILE and left == _NEW_AGENTS_FILE:
+            is_agents_file_gone = True
+            is_all_ours = True
+        elif is_agents_file_gone and file in _created_importers() and left == _NEW_IMPORTER:
+            is_all_ours = True
+        else:
+            is_all_ours = left.strip() == MADE_BY_SETUP
+        if is_all_ours:
+            plan.put(file, None, "held nothing of yours")
+        else:
+            plan.put(file, saved.encode(text), "no longer points to the notes")
+
+
+def _created_importers() -> list[str]:
+    """Return the files that are made beside a new AGENTS.md, to import it."""
+    return [host.init_creates for host in all_hosts() if host.init_creates]
+
+
+def _has_instructions(repo: Repo) -> bool:
+    """Whether there is an AGENTS.md, or a file of a host for which one would be made."""
+    candidates = [AGENTS_FILE]
+    for host in all_hosts():
+        if host.init_creates:
+            candidates += host.own_files
+    return any(_exists(repo, file) for file in candidates)
+
+
+def _add_agents_file(plan: Plan, holders: list[str]) -> None:
+    """Add AGENTS.md, or the file that it links to, to those that hold the block."""
+    file = _editable(plan, AGENTS_FILE)
+    if not file or file in holders:
+        return
+    if git.is_ignored(plan.repo, file):
+        plan.warnings.append(f"git ignores {file}, so it was left without the block")
+    else:
+        holders.append(file)
+
+
+def _choose_importers(plan: Plan, holders: list[str]) -> list[str]:
+    """Return the files to give the import line. One for which that would not work is added to `holders`."""
+    importers: list[str] = []
+    for host in all_hosts():
+        targets = _editable_files(plan, host.own_files)
+        goals = [*holders, *importers]
+        if not targets or instructions.leads_to(plan.repo, targets.values(), goals, imports=host.imports):
+            continue
+        file, target = next(iter(targets.items()))
+        # Through a link to another folder, there is no telling which folder an import starts from.
+        is_in_place = posixpath.dirname(file) == posixpath.dirname(target)
+        if host.imports and is_in_place and PREWARM_FILE in holders:
+            importers.append(target)
+        else:
+            holders.append(target)
+    return importers
+
+
+def _add_block(plan: Plan, file: str, block: str) -> None:
+    """Put the block in a file. One that is already there is left to the hook, so a teammate's run changes nothing."""
+    data = plan.read(file)
+    if data is None and file == AGENTS_FILE:
+        data = _NEW_AGENTS_FILE.encode()
+    saved = Saved(data or b"", file)
+    if markers.extract(saved.text, file) is None:
+        text = markers.splice(saved.text, block, file)
+        plan.put(file, saved.encode(text), "holds the prewarm block")
+
+
+def _add_import(plan: Plan, file: str) -> None:
+    saved = Saved(plan.read(file) or b"", file)
+    line = import_line(file, PREWARM_FILE)
+    if not saved.text.rstrip().endswith(line):
+        text = append_line(saved.text, line, gap=True)
+        plan.put(file, saved.encode(text), f"imports {PREWARM_FILE}")
+
+
+def _without_block(text: str, file: str) -> str:
+    ours = import_line(file, PREWARM_FILE)
+    return drop_lines(markers.remove(text, file), lambda line: line == ours, gap=True)
+
+
+def _editable_files(plan: Plan, candidates: Sequence[str]) -> dict[str, str]:
+    """Return, for each of these files that exists and that we may edit, the file that it stands for."""
+    targets = {}
+    for file in candidates:
+        target = _editable(plan, file) if _exists(plan.repo, file) else None
+        if target:
+            targets[file] = target
+    return targets
+
+
+def _editable(plan: Plan, file: str) -> str | None:
+    """Return the file that this one stands for, or warn that it is not ours to edit."""
+    try:
+        return instructions.resolve(plan.repo, file)
+    except InvalidFileError:
+        plan.warnings.append(f"{file} leads to no Markdown file in the work tree, so it was left alone")
+        return None
+
+
+def _exists(repo: Repo, file: str) -> bool:
+    return os.path.lexists(repo.path(file))

@@ -1,18 +1,27 @@
-"""`memfiles setup`, and undoing it."""
+"""`memfiles setup`, and undoing it: a host's config, and an instruction file that leads it to the committed block.
+
+`init` connects the instruction files that a repo has. A host that has none gets one here, unless it would hide another.
+"""
 
 import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
-from memfiles.errors import UsageError
-from memfiles.hosts.install import command, entries, git_hooks, reading, rule_files, table
-from memfiles.hosts.install.agent import Agent
-from memfiles.hosts.install.entries import Configs
-from memfiles.hosts.install.init import InitReport, init
-from memfiles.hosts.install.plan import Change, Plan
+from memfiles.errors import MemfilesError, UsageError
+from memfiles.hosts import HOSTS, instructions
+from memfiles.hosts.host import AGENTS_FILE, Host, all_hosts, load_host, wired_hosts
+from memfiles.hosts.install import command, entries, git_hooks
+from memfiles.hosts.install.entries import JsonEdits
+from memfiles.hosts.install.init import MADE_BY_SETUP, InitReport, import_line, init, with_block_files
+from memfiles.hosts.install.plan import Change, Plan, drop_lines
+from memfiles.notes.config import CONFIG_FILE
+from memfiles.push import markers
+from memfiles.push.committed import committed_block
 from memfiles.repo import files, git
 from memfiles.repo.location import Repo
+from memfiles.repo.text import Saved, decode
 from memfiles.store.store import Store
 
 
@@ -29,92 +38,223 @@ class SetupReport:
 
 
 def setup(store: Store, names: Sequence[str], *, remove: bool = False) -> SetupReport:
-    """Safe to repeat. A config that can't be read is refused before any change."""
-    agents = list({agent.name: agent for agent in map(table.named, names)}.values())
-    if not agents:
-        raise UsageError(f"name a host: {', '.join(table.AGENTS)}")
+    """Wire these hosts, or undo that. It is safe to repeat, and a config that can't be read is refused first."""
+    hosts = _named_hosts(names)
     plan = Plan(store.repo)
     plan.resume()
-    first = None
+    init_report = None
+    todo: list[str] = []
     if remove:
-        _unwire(plan, store, agents)
+        _unwire(plan, store, hosts)
     else:
-        _wire(plan, agents)
-        first = init(store) if _needs_init(plan, store, agents) else None
-        reading.connect(plan, store, agents)
-        for agent in agents:
-            rule_files.generate(plan, store.worktree(with_packs=False), agent)
-        plan.warnings += _cautions(plan, agents)
+        init_report = _wire(plan, store, hosts)
+        for host in hosts:
+            todo += host.todo
     plan.apply()
-    _prune(store.repo, [change.file for change in plan.changes if change.change == "deleted"])
+    _remove_empty_folders(plan)
+    warnings = plan.warnings
+    if init_report:
+        warnings = [*init_report.warnings, *warnings]
+        if not init_report.changes and not init_report.manual:
+            init_report = None
     return SetupReport(
-        hosts=tuple(agent.name for agent in agents),
+        hosts=tuple(host.name for host in hosts),
         removed=remove,
-        init=first if first and (first.changes or first.manual) else None,
+        init=init_report,
         changes=tuple(plan.changes),
-        todo=() if remove else tuple(step for agent in agents for step in agent.todo),
-        warnings=tuple(dict.fromkeys([*(first.warnings if first else ()), *plan.warnings])),
+        todo=tuple(todo),
+        warnings=tuple(dict.fromkeys(warnings)),
     )
 
 
-def _wire(plan: Plan, agents: list[Agent]) -> None:
-    configs = Configs(plan)
-    for agent in agents:
-        entries.install_hooks(configs, agent)
-        if agent.mcp_file:
-            entries.install_server(configs, agent, agent.mcp_file)
-    configs.put()
-    for file in _skills(plan.repo, agents).values():
+def _named_hosts(names: Sequence[str]) -> list[Host]:
+    """Return each host once. Raises UsageError unless there are some, and all are known."""
+    choices = ", ".join(HOSTS)
+    if not names:
+        raise UsageError(f"name a host: {choices}")
+    for name in names:
+        if name.lower() not in HOSTS:
+            raise UsageError(f"there is no host {name!r}; name one of {choices}")
+    return [load_host(name) for name in dict.fromkeys(map(str.lower, names))]
+
+
+def _wire(plan: Plan, store: Store, hosts: list[Host]) -> InitReport | None:
+    """Plan everything. If `init` is needed, it runs once the configs are known to be fine, and gives its report."""
+    edits = JsonEdits(plan)
+    for host in hosts:
+        entries.install_hooks(edits, host)
+        if host.mcp_file:
+            entries.install_server(edits, host, host.mcp_file)
+    edits.put()
+    for file in _skill_files(plan.repo, hosts).values():
         entries.install_skill(plan, file)
-    for agent in agents:
-        rule_files.install(plan, agent)
+    rule_formats = [host.rules for host in hosts if host.rules]
+    for rules in rule_formats:
+        entries.ignore_rules(plan, rules)
+    init_report = init(store) if _needs_init(store, hosts) else None
+    _connect(plan, store, hosts)
+    for rules in rule_formats:
+        entries.generate_rules(plan, store.worktree(with_packs=False), rules)
+    _warn_of_what_is_missing(plan, hosts)
+    return init_report
 
 
-def _unwire(plan: Plan, store: Store, agents: list[Agent]) -> None:
-    repo, configs = plan.repo, Configs(plan)
-    staying = [agent for agent in table.wired(repo) if agent not in agents]
-    used = {os.path.realpath(repo.path(agent.mcp_file)) for agent in staying if agent.mcp_file}
-    for agent in agents:
-        if agent.mcp_file and files.confined(repo, agent.mcp_file) not in used:
-            entries.uninstall_server(configs, agent, agent.mcp_file)
-        entries.uninstall_hooks(configs, agent)
-        rule_files.uninstall(plan, agent)
-    configs.put()
-    for path, file in _skills(repo, agents).items():
-        if path not in _skills(repo, staying):
+def _unwire(plan: Plan, store: Store, hosts: list[Host]) -> None:
+    """Plan the undoing of all that no other wired host uses."""
+    repo = plan.repo
+    staying = [host for host in wired_hosts(repo) if host not in hosts]
+    mcp_paths_in_use = {os.path.realpath(repo.path(host.mcp_file)) for host in staying if host.mcp_file}
+    edits = JsonEdits(plan)
+    for host in hosts:
+        if host.mcp_file and files.confined(repo, host.mcp_file) not in mcp_paths_in_use:
+            entries.uninstall_server(edits, host, host.mcp_file)
+        entries.uninstall_hooks(edits, host)
+        if host.rules:
+            entries.uninstall_rules(plan, host.rules)
+    edits.put()
+    skills_in_use = _skill_files(repo, staying)
+    for path, file in _skill_files(repo, hosts).items():
+        if path not in skills_in_use:
             entries.uninstall_skill(plan, file)
-    reading.disconnect(plan, store, agents, staying)
+    for host in hosts:
+        if host.setup_creates and _is_made_by_setup(repo, host.setup_creates):
+            _remove_importer(plan, host.setup_creates)
+    if _is_made_by_setup(repo, AGENTS_FILE) and not any(_needs_agents_file(repo, host) for host in staying):
+        _remove_agents_file(plan, store)
 
 
-def _skills(repo: Repo, agents: list[Agent]) -> dict[str, str]:
-    """By real path, since one host's folder is often a link to another's."""
-    return {os.path.realpath(repo.path(file)): file for file in map(entries.file_of, agents)}
+def _skill_files(repo: Repo, hosts: list[Host]) -> dict[str, str]:
+    """Return the hosts' skill files by real path, since one host's folder is often a link to another's."""
+    return {os.path.realpath(repo.path(file)): file for file in map(entries.skill_file, hosts)}
 
 
-def _needs_init(plan: Plan, store: Store, agents: list[Agent]) -> bool:
-    if not store.repo.has_store or not git_hooks.driver_is_defined(plan):
+def _needs_init(store: Store, hosts: list[Host]) -> bool:
+    """Whether this clone is not wired, or a host loads files that don't lead to the block."""
+    if not store.repo.has_store or not git_hooks.driver_is_defined(store.repo):
         return True
     store.require()
     listed = store.config().files
-    return any(listed and reading.loaded(plan, one) and not reading.reads_block(plan, one, listed) for one in agents)
+    if not listed:
+        return False
+    return any(_loaded(store.repo, host) and not _reads_block(store.repo, host, listed) for host in hosts)
 
 
-def _cautions(plan: Plan, agents: list[Agent]) -> list[str]:
-    found = [
-        f"git ignores {change.file}, so your teammates won't get it"
-        for change in plan.changes
-        if not change.local and git.is_ignored(plan.repo, change.file)
-    ]
+def _warn_of_what_is_missing(plan: Plan, hosts: list[Host]) -> None:
+    """Warn of what would keep the wiring from working, here or for a teammate."""
+    for change in plan.changes:
+        if not change.local and git.is_ignored(plan.repo, change.file):
+            plan.warnings.append(f"git ignores {change.file}, so your teammates won't get it")
     if not command.on_path():
-        found.append(f"memfiles is not on the PATH, so the hooks will do nothing; {command.path_fix()}")
-    if any(agent.mcp_file for agent in agents) and not command.has_mcp():
-        found.append(f"the MCP server won't start without the `mcp` extra; {command.MCP_FIX}")
-    return found
+        plan.warnings.append(f"memfiles is not on the PATH, so the hooks will do nothing; {command.path_fix()}")
+    if any(host.mcp_file for host in hosts) and not command.has_mcp():
+        plan.warnings.append(f"the MCP server won't start without the `mcp` extra; {command.MCP_FIX}")
 
 
-def _prune(repo: Repo, deleted: list[str]) -> None:
-    """Remove the folders that these files have left empty."""
-    for file in deleted:
+def _remove_empty_folders(plan: Plan) -> None:
+    """Remove the folders that the deleted files have left empty."""
+    for change in plan.changes:
+        if change.change != "deleted":
+            continue
+        folder = os.path.dirname(change.file)
         with suppress(OSError):
-            while file := os.path.dirname(file):
-                os.rmdir(repo.path(file))
+            while folder:
+                os.rmdir(plan.repo.path(folder))
+                folder = os.path.dirname(folder)
+
+
+# Instruction files
+
+
+def _loaded(repo: Repo, host: Host) -> list[str]:
+    return instructions.loaded_files(repo, host, for_team=True)
+
+
+def _reads_block(repo: Repo, host: Host, listed: Sequence[str]) -> bool:
+    return instructions.leads_to(repo, _loaded(repo, host), listed, imports=host.imports)
+
+
+def _connect(plan: Plan, store: Store, hosts: list[Host]) -> None:
+    """Plan a new instruction file for each host that doesn't come to the block."""
+    listed = store.config().files
+    if not listed:
+        return
+    wanted = set()
+    for host in hosts:
+        if _reads_block(plan.repo, host, listed):
+            continue
+        file = _file_to_create(plan.repo, host)
+        if file:
+            wanted.add(file)
+        else:
+            plan.warnings.append(f"{host.title} doesn't read the committed block; `memfiles doctor` says why")
+    for file in sorted(wanted - {AGENTS_FILE}):
+        text = f"{MADE_BY_SETUP}\n{import_line(file, listed[0])}\n"
+        plan.put(file, text.encode(), f"imports {listed[0]}")
+    if AGENTS_FILE in wanted:
+        _create_agents_file(plan, store, listed)
+
+
+def _file_to_create(repo: Repo, host: Host) -> str | None:
+    """Return a file that we may make, that the host would load, and that would hide no other from it."""
+    creatable = [other.setup_creates for other in all_hosts() if other.setup_creates]
+    for group in host.instruction_groups(repo, for_team=True):
+        if any(os.path.lexists(repo.path(file)) for file in group):
+            continue
+        for file in (*creatable, AGENTS_FILE):
+            if file in group:
+                return file
+    return None
+
+
+def _create_agents_file(plan: Plan, store: Store, listed: Sequence[str]) -> None:
+    """Plan an AGENTS.md that holds the block itself, since not every host expands an import."""
+    block = committed_block(store.worktree(with_packs=False)).text
+    text = markers.splice(f"{MADE_BY_SETUP}\n", block, AGENTS_FILE)
+    plan.put(AGENTS_FILE, text.encode(), "holds the prewarm block")
+    if AGENTS_FILE not in listed:
+        _list_block_files(plan, [*listed, AGENTS_FILE], f"lists {AGENTS_FILE}")
+        git_hooks.name_driver(plan, [AGENTS_FILE])
+
+
+def _remove_agents_file(plan: Plan, store: Store) -> None:
+    """Undo `_create_agents_file`, unless the user has written in the file."""
+    text = decode(plan.read(AGENTS_FILE) or b"", AGENTS_FILE)
+    if markers.remove(text, AGENTS_FILE).strip() != MADE_BY_SETUP:
+        return
+    plan.put(AGENTS_FILE, None, "held nothing of yours")
+    listed = store.config().files
+    if AGENTS_FILE in listed:
+        others = [file for file in listed if file != AGENTS_FILE]
+        _list_block_files(plan, others, f"no longer lists {AGENTS_FILE}")
+    git_hooks.unname_driver(plan, AGENTS_FILE)
+
+
+def _remove_importer(plan: Plan, file: str) -> None:
+    """Take our comment, and the import below it, out of a file that we made. It goes if nothing is left."""
+    saved = Saved(plan.read(file) or b"", file)
+    ours = {MADE_BY_SETUP}
+    for above, line in pairwise(saved.text.splitlines()):
+        if above == MADE_BY_SETUP and line.startswith("@"):
+            ours.add(line)
+    text = drop_lines(saved.text, lambda line: line in ours, gap=False)
+    plan.put(file, saved.encode(text) if text else None, "no longer imports the block")
+
+
+def _needs_agents_file(repo: Repo, host: Host) -> bool:
+    """Whether AGENTS.md is all that a host loads. It may be, if the host's settings can't be read."""
+    try:
+        return _loaded(repo, host) == [AGENTS_FILE]
+    except MemfilesError:
+        return True
+
+
+def _is_made_by_setup(repo: Repo, file: str) -> bool:
+    path = repo.path(file)
+    if not os.path.isfile(path) or os.path.islink(path):
+        return False
+    return MADE_BY_SETUP.encode() in (files.read(path) or b"").splitlines()
+
+
+def _list_block_files(plan: Plan, listed: list[str], what: str) -> None:
+    config = with_block_files(plan.read(CONFIG_FILE) or b"", listed)
+    plan.put(CONFIG_FILE, config, what)

@@ -1,14 +1,18 @@
-"""`init`."""
+"""The commands that a repo starts with: `init`, `setup`, `doctor` and `import`."""
+
+from __future__ import annotations
 
 import os
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby
 from textwrap import indent
 from typing import TYPE_CHECKING
 
 import click
 
+from memfiles.hosts import HOSTS
 from memfiles.repo.location import STORE
 from memfiles.ui.cli import output
 from memfiles.ui.cli.app import App, command
@@ -22,11 +26,11 @@ if TYPE_CHECKING:
     from memfiles.hosts.install.setup import SetupReport
     from memfiles.importers.run import ImportReport
 
-_COLOURS = {"added": "green", "edited": "yellow", "deleted": "red"}
-_FIRST_NOTES = (
-    ("memfiles import", "turn any instructions that the repo already has into notes"),
-    ("memfiles add-correction", "record a mistake and its fix; the next commit tells every agent"),
-)
+_CHANGE_COLOURS = {"added": "green", "edited": "yellow", "deleted": "red"}
+_STATUS_COLOURS = {"ok": "green", "warning": "yellow", "broken": "red"}
+_LABEL_WIDTH = len("deleted")
+_MOST_IDS = 3
+_MOST_NAMES = 3
 
 
 @command("init", example="memfiles init")
@@ -40,99 +44,51 @@ def init(app: App, remove: bool) -> None:
     for warning in report.warnings:
         app.warn(warning)
     if app.json:
-        output.print_json(vars(report) | {"warnings": app.warnings})
+        _print_json(app, report)
         return
-    say_changes(app, report.changes, removed=remove)
-    say_manual(app, report.manual)
+    _say_changes(app, report.changes, removed=remove)
+    _say_manual(app, report.manual)
     if not remove:
-        _say_next(app, report)
+        _say_next_after_init(app, report)
     elif app.store.repo.has_store:
-        shared = any(not change.local for change in report.changes)
-        output.say(f"\nThe notes are still in {app.shown(STORE)}/." + " Commit to unwire the team too." * shared)
+        line = f"\nThe notes are still in {app.shown(STORE)}/."
+        if _shared_files(report.changes):
+            line += " Commit to unwire the team too."
+        output.say(line)
 
 
-def say_manual(app: App, steps: "tuple[ManualStep, ...]") -> None:
-    for step in steps:
-        output.say(f"\nThe git hook is not installed, because {step.reason}.")
-        file = step.file if os.path.isabs(step.file) else app.shown(step.file)
-        output.say(f"Add this to {file}, {step.place}:\n\n{indent(step.lines, '    ')}")
-
-
-def say_changes(app: App, changes: "tuple[Change, ...]", *, removed: bool) -> None:
-    if not changes:
-        output.say("Nothing to remove." if removed else "Nothing to change.")
-    width = max((len(app.shown(change.file)) for change in changes), default=0)
-    for change in changes:
-        verb = click.style(change.change.ljust(7), fg=_COLOURS[change.change])
-        output.say(f"{verb}  {app.shown(change.file):<{width}}  {output.dim(change.what)}")
-
-
-def _say_next(app: App, report: "InitReport") -> None:
-    steps = list(_FIRST_NOTES[1:] if app.store.worktree(with_packs=False).all else _FIRST_NOTES)
-    shared = [change.file for change in report.changes if not change.local]
-    tops = dict.fromkeys(STORE if file.startswith(f"{STORE}/") else file for file in shared)
-    if tops:
-        steps.insert(0, (f"git add {shlex.join(map(app.shown, tops))} && git commit", "share this with the team"))
-    output.say("\nNext:")
-    for typed, purpose in steps:
-        output.say(f"  {output.bold(typed)}\n      {output.dim(purpose)}")
-
-
-# `setup`.
-
-
-def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
-    from memfiles.hosts.install.table import AGENTS
-
-    return [name for name in AGENTS if name.startswith(typed)]
+def _complete_host(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    return [name for name in HOSTS if name.startswith(typed)]
 
 
 @command("setup", example="memfiles setup claude codex")
-@click.argument("hosts", metavar="HOST...", nargs=-1, shell_complete=_complete)
+@click.argument("hosts", metavar="HOST...", nargs=-1, shell_complete=_complete_host)
 @click.option("--remove", is_flag=True, help="Undo it, and restore the host's config.")
 def setup(app: App, hosts: tuple[str, ...], remove: bool) -> None:
     """Give an agent the hooks, the MCP server and the skill.
 
-    HOST is claude, codex, gemini, copilot, cursor or windsurf. They go into the repo's config for that host, to be
-    committed. Safe to repeat.
+    HOST is {others} or {last}. They go into the repo's config for that host, to be committed. Safe to repeat.
     """
     report = app.memory.setup(*hosts, remove=remove)
     for warning in report.warnings:
         app.warn(warning)
     if app.json:
-        output.print_json(vars(report) | {"warnings": app.warnings})
+        _print_json(app, report)
         return
     if report.init:
         output.say("Ran `memfiles init` first, which `memfiles init --remove` undoes:")
-        say_changes(app, report.init.changes, removed=False)
-        say_manual(app, report.init.manual)
+        _say_changes(app, report.init.changes, removed=False)
+        _say_manual(app, report.init.manual)
         output.say()
-    say_changes(app, report.changes, removed=remove)
+    _say_changes(app, report.changes, removed=remove)
     if not remove:
         _say_next_after_setup(app, report)
-    elif any(not change.local for change in report.changes):
+    elif _shared_files(report.changes):
         output.say("\nCommit to unwire the team too. The notes and the git hook stay.")
 
 
-def _say_next_after_setup(app: App, report: "SetupReport") -> None:
-    changes = (*(report.init.changes if report.init else ()), *report.changes)
-    shared = [change.file for change in changes if not change.local]
-    tops = dict.fromkeys(STORE if file.startswith(f"{STORE}/") else file for file in shared)
-    output.say("\nNext:")
-    for step in report.todo:
-        output.say(f"  {step}")
-    steps = [("memfiles doctor", "check that it all works")]
-    if tops:
-        steps.append((f"git add {shlex.join(map(app.shown, tops))} && git commit", "share this with the team"))
-    for typed, purpose in steps:
-        output.say(f"  {output.bold(typed)}\n      {output.dim(purpose)}")
-
-
-# `doctor`.
-
-
-_STATUS_COLOURS = {"ok": "green", "warning": "yellow", "broken": "red"}
-_MOST_IDS = 3
+*_other_hosts, _last_host = HOSTS
+setup.help = (setup.help or "").format(others=", ".join(_other_hosts), last=_last_host)
 
 
 @command("doctor", example="memfiles doctor")
@@ -143,52 +99,14 @@ def doctor(app: App) -> int:
     """
     report = app.memory.doctor()
     if app.json:
-        output.print_json(vars(report) | {"warnings": app.warnings})
+        _print_json(app, report)
     else:
         _say_checks(report)
-        _say_past(report)
+        _say_pushes(report)
+        _say_failures(report)
         broken = sum(check.status == "broken" for check in report.checks)
-        output.say(f"{output.count(broken, 'problem')} to fix." if broken else "Nothing is broken.")
+        output.say(f"{count(broken, 'problem')} to fix." if broken else "Nothing is broken.")
     return 0 if report.ok else 1
-
-
-def _say_checks(report: "DoctorReport") -> None:
-    width = max(len(check.name) for check in report.checks)
-    for host, checks in groupby(report.checks, lambda check: check.host):
-        output.say(output.bold(host or "This clone"))
-        for check in checks:
-            status = click.style(check.status.ljust(7), fg=_STATUS_COLOURS[check.status])
-            output.say(f"  {status}  {check.name:<{width}}  {_plain(check.message)}")
-            if check.fix:
-                output.say(f"{'':<{width + 13}}fix: {output.bold(_plain(check.fix))}")
-        output.say()
-
-
-def _say_past(report: "DoctorReport") -> None:
-    if report.pushes:
-        output.say(output.bold("Last pushes"))
-        for push in report.pushes:
-            more = len(push.ids) - _MOST_IDS
-            ids = ", ".join(push.ids[:_MOST_IDS]) + (f" and {more} more" if more > 0 else "")
-            output.say(f"  {output.dim(_plain(push.time))}  {_plain(f'{push.moment}: {push.why}')}")
-            output.say(f"      {_plain(ids) or 'no notes'}")
-        output.say()
-    if report.failures:
-        output.say(output.bold("Last hook failures"))
-        for failure in report.failures:
-            output.say(f"  {output.dim(_plain(failure.time))}  {_plain(failure.cause)}")
-        output.say()
-
-
-def _plain(text: str) -> str:
-    """Prompts, commands and file names may hold what a terminal would act on."""
-    return "".join(char if char.isprintable() else " " for char in text)
-
-
-# `import`.
-
-
-_MOST_NAMES = 3
 
 
 @command("import", example="memfiles import --dry-run")
@@ -201,51 +119,190 @@ def import_(app: App, paths: tuple[str, ...], dry_run: bool) -> None:
     Cursor, Windsurf and Copilot, decision records and mulch stores. Name the JSON of `mnemos export` or
     `memfiles list --all --json` to import that. No source is changed, and nothing is added twice.
     """
-    report = app.memory.import_([os.path.abspath(os.path.join(app.cwd, path)) for path in paths], dry_run=dry_run)
+    absolute = [os.path.abspath(os.path.join(app.cwd, path)) for path in paths]
+    report = app.memory.import_(absolute, dry_run=dry_run)
     for warning in report.warnings:
         app.warn(warning)
     if app.json:
-        output.print_json({**vars(report), "warnings": app.warnings})
-    elif not report.sources:
-        output.say("Found nothing to import. To import a file that lies elsewhere, name it.")
+        _print_json(app, report)
+    elif report.sources:
+        _say_imported(report)
     else:
-        if dry_run:
-            output.print_table(report.notes)
-        else:
-            for source in report.sources:
-                if source.added:
-                    output.say(f"{source.added:>6,}  {source.file}")
-        output.say("\n" * bool(report.notes) + _outcome(report))
-        for line in _advice(report) if report.notes else ():
-            output.say(line)
+        output.say("Found nothing to import. To import a file that lies elsewhere, name it.")
 
 
-def _outcome(report: "ImportReport") -> str:
-    kinds = Counter(note.kind for note in report.notes).most_common()
-    listed = ", ".join(count(number, kind).replace("memorys", "memories") for kind, number in kinds)
-    added = f"{'Would add' if report.dry_run else 'Added'} {count(len(report.notes), 'note')}"
-    parts = [f"{output.bold(added)} from {count(len(report.sources), 'file')}: {listed}." if kinds else "Nothing new."]
-    parts += [f"Already there: {report.existing:,}."] * bool(report.existing)
-    parts += [f"Skipped, with a warning: {report.skipped:,}."] * bool(report.skipped)
-    return " ".join(parts)
+def _print_json(app: App, report: object) -> None:
+    output.print_json(vars(report) | {"warnings": app.warnings})
 
 
-def _advice(report: "ImportReport") -> list[str]:
-    lines = [
+# What `init` and `setup` say
+
+
+def _say_changes(app: App, changes: Sequence[Change], *, removed: bool) -> None:
+    """Print a line for each change."""
+    if not changes:
+        output.say("Nothing to remove." if removed else "Nothing to change.")
+        return
+    width = max(len(app.shown(change.file)) for change in changes)
+    for change in changes:
+        verb = click.style(change.change.ljust(_LABEL_WIDTH), fg=_CHANGE_COLOURS[change.change])
+        output.say(f"{verb}  {app.shown(change.file):<{width}}  {output.dim(change.what)}")
+
+
+def _say_manual(app: App, steps: Sequence[ManualStep]) -> None:
+    for step in steps:
+        output.say(f"\nThe git hook is not installed, because {step.reason}.")
+        file = step.file if os.path.isabs(step.file) else app.shown(step.file)
+        output.say(f"Add this to {file}, {step.place}:\n\n{indent(step.lines, '    ')}")
+
+
+def _say_next_after_init(app: App, report: InitReport) -> None:
+    """Suggest committing, and writing the first notes."""
+    has_notes = bool(app.store.worktree(with_packs=False).all)
+    output.say("\nNext:")
+    _suggest_commit(app, report.changes)
+    if not has_notes:
+        _suggest("memfiles import", "turn any instructions that the repo already has into notes")
+    _suggest("memfiles add-correction", "record a mistake and its fix; the next commit tells every agent")
+
+
+def _say_next_after_setup(app: App, report: SetupReport) -> None:
+    """List what only the user can do, and suggest checking and committing."""
+    output.say("\nNext:")
+    for step in report.todo:
+        output.say(f"  {step}")
+    _suggest("memfiles doctor", "check that it all works")
+    init_changes = report.init.changes if report.init else ()
+    _suggest_commit(app, init_changes + report.changes)
+
+
+def _suggest_commit(app: App, changes: Sequence[Change]) -> None:
+    shown = [app.shown(file) for file in _shared_files(changes)]
+    if shown:
+        _suggest(f"git add {shlex.join(shown)} && git commit", "share this with the team")
+
+
+def _suggest(typed: str, purpose: str) -> None:
+    output.say(f"  {output.bold(typed)}\n      {output.dim(purpose)}")
+
+
+def _shared_files(changes: Sequence[Change]) -> list[str]:
+    """Return what there is to commit, with the store as one folder."""
+    shared = []
+    for change in changes:
+        if not change.local:
+            is_in_store = change.file.startswith(f"{STORE}/")
+            shared.append(STORE if is_in_store else change.file)
+    return list(dict.fromkeys(shared))
+
+
+# What `doctor` says
+
+
+def _say_checks(report: DoctorReport) -> None:
+    """Print the checks under their host, each with its fix below its message."""
+    width = max(len(check.name) for check in report.checks)
+    for host, checks in groupby(report.checks, lambda check: check.host):
+        output.say(output.bold(host or "This clone"))
+        for check in checks:
+            status = click.style(check.status.ljust(_LABEL_WIDTH), fg=_STATUS_COLOURS[check.status])
+            output.say(f"  {status}  {check.name:<{width}}  {_printable(check.message)}")
+            if check.fix:
+                output.say(f"  {'':<{_LABEL_WIDTH}}  {'':<{width}}  fix: {output.bold(_printable(check.fix))}")
+        output.say()
+
+
+def _say_pushes(report: DoctorReport) -> None:
+    """Print the last pushes, each with its first few notes."""
+    if not report.pushes:
+        return
+    output.say(output.bold("Last pushes"))
+    for push in report.pushes:
+        ids = ", ".join(push.ids[:_MOST_IDS])
+        if len(push.ids) > _MOST_IDS:
+            ids += f" and {len(push.ids) - _MOST_IDS} more"
+        _say_timed(push.time, f"{push.moment}: {push.why}")
+        output.say(f"      {_printable(ids) or 'no notes'}")
+    output.say()
+
+
+def _say_failures(report: DoctorReport) -> None:
+    if report.failures:
+        output.say(output.bold("Last hook failures"))
+        for failure in report.failures:
+            _say_timed(failure.time, failure.cause)
+        output.say()
+
+
+def _say_timed(time: str, text: str) -> None:
+    output.say(f"  {output.dim(_printable(time))}  {_printable(text)}")
+
+
+def _printable(text: str) -> str:
+    """Return a text on one line. Prompts, commands and file names may hold what a terminal would act on."""
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+# What `import` says
+
+
+def _say_imported(report: ImportReport) -> None:
+    """Print what was or would be added, and what to do next."""
+    if report.dry_run:
+        output.print_table(report.notes)
+    else:
+        for source in report.sources:
+            if source.added:
+                output.say(f"{source.added:>6,}  {source.file}")
+    if not report.notes:
+        output.say(_import_outcome(report))
+        return
+    output.say(f"\n{_import_outcome(report)}")
+    _say_block_size(report)
+    if not report.dry_run:
+        _say_next_after_import(report)
+
+
+def _import_outcome(report: ImportReport) -> str:
+    """Return a line that counts the notes that are new, known and skipped."""
+    outcome = "Nothing new."
+    if report.notes:
+        verb = "Would add" if report.dry_run else "Added"
+        added = output.bold(f"{verb} {count(len(report.notes), 'note')}")
+        kinds = Counter(note.kind for note in report.notes)
+        listed = ", ".join(_count_kind(number, kind) for kind, number in kinds.most_common())
+        outcome = f"{added} from {count(len(report.sources), 'file')}: {listed}."
+    if report.existing:
+        outcome += f" Already there: {report.existing:,}."
+    if report.skipped:
+        outcome += f" Skipped, with a warning: {report.skipped:,}."
+    return outcome
+
+
+def _count_kind(number: int, kind: str) -> str:
+    if kind == "memory" and number != 1:
+        return f"{number:,} memories"
+    return count(number, kind)
+
+
+def _say_block_size(report: ImportReport) -> None:
+    """Compare the block with the sources."""
+    output.say(
         f"The sources come to about {report.source_tokens:,} tokens. The prewarm block comes to "
         f"{report.block_tokens:,} and holds {count(len(report.block_ids), 'note')}."
-    ]
+    )
     if not report.block_ids:
-        lines.append("It takes only rules for the whole repo; `memfiles edit ID --pin` puts any note in it.")
-    lines.append("`memfiles search` and `memfiles why FILE` find the others.")
-    if report.dry_run:
-        return lines
-    names = [source.file for source in report.sources if source.loaded and source.added]
-    shown = ", ".join(names) if 0 < len(names) <= _MOST_NAMES else "the instruction files" if names else ""
-    lines.append("\nNext, commit .memory/. The block is regenerated in that commit.")
-    if shown:
-        lines.append(f"Then {shown} can be trimmed of the rules that the block carries.")
-        lines.append("Keep the rest until `memfiles setup` has wired your agents, which then get it as they need it.")
+        output.say("It takes only rules for the whole repo; `memfiles edit ID --pin` puts any note in it.")
+    output.say("`memfiles search` and `memfiles why FILE` find the others.")
+
+
+def _say_next_after_import(report: ImportReport) -> None:
+    """Suggest committing, and trimming the sources."""
+    output.say("\nNext, commit .memory/. The block is regenerated in that commit.")
+    loaded = [source.file for source in report.sources if source.loaded and source.added]
+    if loaded:
+        shown = ", ".join(loaded) if len(loaded) <= _MOST_NAMES else "the instruction files"
+        output.say(f"Then {shown} can be trimmed of the rules that the block carries.")
+        output.say("Keep the rest until `memfiles setup` has wired your agents, which then get it as they need it.")
     elif any(source.format != "adr" for source in report.sources):
-        lines.append("The sources are unchanged, and can be trimmed once no other tool reads them.")
-    return lines
+        output.say("The sources are unchanged, and can be trimmed once no other tool reads them.")

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from memfiles.hosts.install.table import AGENTS
+from memfiles.hosts import HOSTS
+from memfiles.hosts.host import all_hosts, load_host
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 
@@ -56,15 +57,15 @@ def troubles(project, name):
 
 
 def test_every_hook_is_fired_and_leaves_no_trace(project):
-    project.memory.setup(*AGENTS)
+    project.memory.setup(*HOSTS)
     report = project.json("doctor")
     assert list(report) == ["ok", "hosts", "checks", "pushes", "failures", "warnings"]
-    assert (report["ok"], report["hosts"]) == (True, list(AGENTS))
+    assert (report["ok"], report["hosts"]) == (True, list(HOSTS))
     assert [check["message"] for check in report["checks"] if check["status"] != "ok"] == [
         "Codex is not installed here"
     ]
     fired = {check["host"]: check["message"] for check in report["checks"] if check["name"] == "hooks"}
-    assert fired == {name: f"fired {', '.join(agent.events)}" for name, agent in AGENTS.items()}
+    assert fired == {agent.name: f"fired {', '.join(agent.events)}" for agent in all_hosts()}
     assert not list(project.root.glob(".git/memfiles/**/memfiles-doctor*"))
     assert project.memory.list() == []
 
@@ -196,7 +197,7 @@ def test_hooks_that_are_switched_off(project, quick, host, file, content):
 )
 def test_codex_is_asked_what_it_trusts(project, quick, tools, state, said):
     project.memory.setup("codex")
-    hooks = [{"command": AGENTS["codex"].command} | state]
+    hooks = [{"command": load_host("codex").command} | state]
     program(tools / "codex", f"#!{sys.executable}\nHOOKS = {hooks!r}\n{CODEX}")
     found = troubles(project, "trust")
     assert said in found

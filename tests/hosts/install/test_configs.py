@@ -8,8 +8,9 @@ import tomllib
 
 import pytest
 
-from memfiles.hosts.install.json_edit import JsonFile
-from memfiles.hosts.install.table import AGENTS
+from memfiles.hosts import HOSTS
+from memfiles.hosts.host import all_hosts
+from memfiles.hosts.settings import JsonFile
 
 SCALARS = [1, -2.5e3, True, None, "", "é 語", 'a "b" \\', "http://x/*y*/", "},]", [], {}, [1, [2]], {"hooks": {}}]
 TOML = ["", "# ours", 'model = "x"', "\n", '[mcp_servers.db]\ncommand = "db"', "[a]\nb = '''\n[c]\n'''  # d"]
@@ -57,7 +58,7 @@ def meaning(data):
     return json.loads(plain)
 
 
-@pytest.mark.parametrize("agent", AGENTS.values(), ids=AGENTS)
+@pytest.mark.parametrize("agent", all_hosts(), ids=HOSTS)
 def test_setup_and_remove_restore_any_config(bare_project, agent):
     rng, memory = random.Random(agent.name), bare_project.memory
     memory.init()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memfiles.hosts.install.rule_files import MOST_BYTES, MOST_FILES
+from memfiles.hosts.hook.rule_files import MOST_BYTES, MOST_FILES
 
 
 def generated(project, host="cursor"):

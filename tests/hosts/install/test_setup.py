@@ -10,7 +10,8 @@ import tomllib
 import pytest
 
 from memfiles import MemfilesError
-from memfiles.hosts.install.table import AGENTS
+from memfiles.hosts import HOSTS
+from memfiles.hosts.host import all_hosts, load_host
 from tests.project import Project
 
 SKILL = ".agents/skills/memfiles/SKILL.md"
@@ -58,13 +59,13 @@ def test_a_teammate_can_undo_it(bare_project, tmp_path, autocrlf):
     project.write(".codex/config.toml", 'model = "x"\n')
     project.memory.init()
     before = project.commit()
-    project.run("setup", *AGENTS)
+    project.run("setup", *HOSTS)
     project.commit()
     assert str(tmp_path) not in project.git("show")
     assert os.path.dirname(shutil.which("memfiles")) not in project.git("show")
     project.git("clone", "-q", "-c", f"core.autocrlf={autocrlf}", ".", tmp_path / "clone")
     clone = Project(tmp_path / "clone")
-    clone.run("setup", *AGENTS, "--remove")
+    clone.run("setup", *HOSTS, "--remove")
     clone.git("add", "-A")
     assert clone.git("diff", "--cached", before) == ""
     assert not (clone.root / ".agents").exists()
@@ -100,7 +101,7 @@ def test_what_the_user_adds_later_stays(project):
     project.write("GEMINI.md", project.read("GEMINI.md") + "Be brief.\n")
     project.write(SKILL, "Our own way.\n")
     project.memory.setup("claude", "codex", "gemini", remove=True)
-    matcher = AGENTS["claude"].events["PreToolUse"]
+    matcher = load_host("claude").events["PreToolUse"]
     left = {"model": "x", "hooks": {"PreToolUse": [{"matcher": matcher, "hooks": [theirs]}]}}
     assert json.loads(project.read(".claude/settings.json")) == left
     assert tomllib.loads(project.read(".codex/config.toml")) == {"tools": {"web": True}}
@@ -160,7 +161,7 @@ def test_it_writes_nothing_through_a_link_out_of_the_repo(project, scratch_home)
 def test_hooks_are_harmless_without_a_working_memfiles(bare_project, tmp_path, installed):
     if installed:
         bare_project.write("bin/memfiles", f"#!/bin/sh\n{installed}\n").chmod(0o755)
-    for agent in AGENTS.values():
+    for agent in all_hosts():
         done = bare_project.spawn("/bin/sh", "-c", agent.command, stdin="{}", env={"PATH": f"{bare_project.root}/bin"})
         assert done.stdout + done.stderr == ""
 
@@ -168,7 +169,7 @@ def test_hooks_are_harmless_without_a_working_memfiles(bare_project, tmp_path, i
 def test_windsurf_still_gets_a_denial(project):
     project.memory.add_convention("Use pnpm, not npm", guard_command="^npm ")
     event = {"agent_action_name": "pre_run_command", "trajectory_id": "a", "tool_info": {"command_line": "npm ci"}}
-    done = project.spawn("sh", "-c", AGENTS["windsurf"].command, stdin=json.dumps(event), code=2)
+    done = project.spawn("sh", "-c", load_host("windsurf").command, stdin=json.dumps(event), code=2)
     assert "Use pnpm" in done.stderr
 
 

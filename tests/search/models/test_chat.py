@@ -1,7 +1,7 @@
 import pytest
 
-from memfiles.hosts.doctor.agents import check_llm
-from memfiles.hosts.doctor.check import gathered
+from memfiles.hosts.doctor.checks import check_llm
+from memfiles.hosts.doctor.run import gathered
 from memfiles.repo.location import Repo
 from memfiles.search.models.chat import conform
 from memfiles.store.store import Store
@@ -159,7 +159,7 @@ def test_a_wrong_setting_is_named_by_a_command_and_by_the_doctor(project, server
     assert model_of(project) is None
     assert [f"memfiles.{name} " in warning for warning in project.warnings] == [True]
     [check] = gathered("llm", check_llm(store))
-    assert check.status == "broken" and name in check.message and check.fix
+    assert check.status == "broken" and name in check.message and "; " in check.message
     assert server.requests == []
 
 

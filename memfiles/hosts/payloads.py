@@ -1,0 +1,147 @@
+"""What a hook is told and what it answers, in no host's terms, and the means to read that out of a host's JSON.
+
+Any field may be missing or of another type. The hosts differ in what they call a tool and its fields, but never use
+one name for two things, so one reader serves them all.
+"""
+
+Payload = dict[str, object]
+
+_SHELLS = ("Bash", "Shell", "PowerShell", "exec", "run_shell_command")
+_READERS = ("Read", "read_file")
+_EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "replace", "write_file")
+_PATCH_FILES = ("*** Add File: ", "*** Update File: ", "*** Delete File: ")
+_PATCH_MOVE = "*** Move to: "
+
+
+class Edit:
+    """`old` becomes `new` in a file. Without `old`, `new` is the whole file."""
+
+    def __init__(self, path: str, old: str | None, new: str) -> None:
+        self.path = path
+        self.old = old
+        self.new = new
+
+
+class Event:
+    """`moment` is start, resume, compacted, prompt, before, after or end. A subagent's events name an `agent`.
+
+    Paths are as the host gave them. `error` is set if the tool failed.
+    """
+
+    def __init__(self, moment: str, session: str, cwd: str) -> None:
+        self.moment = moment
+        self.session = session or "unnamed"
+        self.cwd = cwd or "."
+        self.agent = ""
+        self.prompt = ""
+        self.command = ""
+        self.reads: list[str] = []
+        self.edits: list[Edit] = []
+        self.error = ""
+        # Some hosts drop whatever is said at some moments. Nothing is pushed then, so that it is still to come.
+        self.heard = True
+
+
+class Answer:
+    """Text for the model or, with `denies`, the reason why the tool may not run. No answer ever allows one."""
+
+    def __init__(self, text: str, *, denies: bool = False) -> None:
+        self.text = text
+        self.denies = denies
+
+
+# Fields
+
+
+def at(value: object, *keys: str) -> object:
+    """Return what nested objects hold under these keys, or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text(value: object, *keys: str) -> str:
+    """Return the string under these keys, or an empty one."""
+    found = at(value, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def first_text(fields: object, *names: str) -> str:
+    """Return the first of these fields that is a string with something in it."""
+    for name in names:
+        if text(fields, name):
+            return text(fields, name)
+    return ""
+
+
+def items(value: object, *keys: str) -> list[object]:
+    """Return the list under these keys, or an empty one."""
+    found = at(value, *keys)
+    return found if isinstance(found, list) else []
+
+
+def content(value: object, *keys: str) -> str:
+    """Return the text of a message, which is a string or a list of blocks."""
+    blocks = [at(block, "text") for block in items(value, *keys)]
+    return text(value, *keys) or "\n".join(block for block in blocks if isinstance(block, str))
+
+
+# Tool calls
+
+
+def read_tool(event: Event, payload: Payload) -> None:
+    """Set an event's command, reads or edits from a payload's `tool_name` and `tool_input`."""
+    name = payload.get("tool_name")
+    arguments = payload.get("tool_input")
+    path = first_text(arguments, "file_path", "path", "notebook_path")
+    if name in _SHELLS:
+        event.command = text(arguments, "command")
+    elif name in _READERS and path:
+        event.reads = [path]
+    elif name in _EDITORS and path:
+        event.edits = edits_of(path, arguments)
+    elif name in ("apply_patch", *_EDITORS):
+        patch = text(arguments) or first_text(arguments, "command", "input", "patch")
+        event.edits = _patch_edits(patch)
+
+
+def edits_of(path: str, arguments: object) -> list[Edit]:
+    """Return the edits that a tool's arguments make to one file."""
+    fields = arguments if isinstance(arguments, dict) else {}
+    if isinstance(fields.get("edits"), list):
+        edits = []
+        for part in fields["edits"]:
+            edits += edits_of(path, part)
+        return edits
+    if "old_string" in fields or "old_str" in fields:
+        old = first_text(fields, "old_string", "old_str")
+        new = first_text(fields, "new_string", "new_str")
+        return [Edit(path, old, new)]
+    whole = first_text(fields, "content", "contents", "file_text", "new_source")
+    return [Edit(path, None, whole)]
+
+
+def _patch_edits(patch: str) -> list[Edit]:
+    """Return an edit for each file in a patch, from the lines that it takes out to those that it puts in."""
+    sections: list[list[str]] = []
+    for line in patch.splitlines():
+        if line.strip().startswith(_PATCH_FILES):
+            sections.append([line])
+        elif sections:
+            sections[-1].append(line)
+    return [_patch_edit(header, lines) for header, *lines in sections]
+
+
+def _patch_edit(header: str, lines: list[str]) -> Edit:
+    """Return the edit of one file, under the name that it ends up with."""
+    path = header.partition(": ")[2]
+    removed = []
+    added = []
+    for line in lines:
+        if line.startswith(_PATCH_MOVE):
+            path = line.removeprefix(_PATCH_MOVE)
+        elif line.startswith("-"):
+            removed.append(f"{line[1:]}\n")
+        elif line.startswith("+"):
+            added.append(f"{line[1:]}\n")
+    return Edit(path.strip(), "".join(removed), "".join(added))
