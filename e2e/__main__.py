@@ -11,6 +11,7 @@ from e2e.clients import CLIENTS, PREFIX
 
 
 def install():
+    """Install the clients, unless these versions are there."""
     wanted = " ".join(client.package for client in CLIENTS)
     stamp = PREFIX / "installed"
     if stamp.exists() and stamp.read_text() == wanted:
@@ -27,11 +28,14 @@ def install():
 
 
 def main():
-    if missing := [tool for tool in ("npm", "node", "unshare") if not shutil.which(tool)]:
+    missing = [tool for tool in ("npm", "node", "unshare") if not shutil.which(tool)]
+    if missing:
         sys.exit(f"the end-to-end tests need Linux, Node.js 20 and util-linux; install {', '.join(missing)}")
     install()
     llama.install()
-    isolated = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
+    isolated = ["unshare", "--net"]
+    if os.geteuid():
+        isolated.append("--map-root-user")
     os.execvp("unshare", [*isolated, sys.executable, "-m", "pytest", "-q", str(Path(__file__).parent), *sys.argv[1:]])
 
 

@@ -23,13 +23,15 @@ def convert(folder, target):
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_head_count(config["num_attention_heads"])
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
-    (_describe_bert if kind == "bert" else _describe_llama)(writer, config, tokenizer, settings)
+    describe = _describe_bert if kind == "bert" else _describe_llama
+    describe(writer, config, tokenizer, settings)
     names = gguf.get_tensor_name_map(_ARCHITECTURES[kind], config["num_hidden_layers"])
     for theirs, tensor in _tensors(folder / FILES[3]):
         name = names.get_name(theirs, try_suffixes=(".weight", ".bias"))
         if kind == "llama" and name.endswith(("attn_q.weight", "attn_k.weight")):
             tensor = _interleaved(tensor, config["hidden_size"] // config["num_attention_heads"])
-        writer.add_tensor(name, tensor.astype("f4" if tensor.ndim == 1 or name in _KEPT_WIDE else "f2"))
+        is_wide = tensor.ndim == 1 or name in _KEPT_WIDE
+        writer.add_tensor(name, tensor.astype("f4" if is_wide else "f2"))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

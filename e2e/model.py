@@ -38,6 +38,7 @@ class Model(ThreadingHTTPServer):
         self.server_close()
 
     def answer(self, request):
+        """Return the step that answers a request, and the request's number."""
         with self._lock:
             self.requests.append(request)
             # Clients also ask for titles and summaries. The summary holds nothing, so all that returns is ours.
@@ -55,10 +56,8 @@ class _Handler(BaseHTTPRequestHandler):
         protocol = next((events for ending, events in _PROTOCOLS.items() if route.endswith(ending)), None)
         if not protocol:
             return self.send_error(404)
-        body = "".join(
-            (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
-            for event in protocol(*self.server.answer(request))
-        ).encode()
+        step, number = self.server.answer(request)
+        body = "".join(map(_server_sent, protocol(step, number))).encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Content-Length", str(len(body)))
@@ -69,11 +68,21 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _server_sent(event):
+    data = f"data: {json.dumps(event)}\n\n"
+    if "type" in event:
+        return f"event: {event['type']}\n{data}"
+    return data
+
+
 def _strings(value):
+    """Yield every string in a JSON value, but for the keys."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        yield from _strings(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
             yield from _strings(item)
 
 
@@ -84,7 +93,8 @@ def _anthropic(step, number):
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": step.tool, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
     else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step.text}
+        block = {"type": "text", "text": ""}
+        delta = {"type": "text_delta", "text": step.text}
     return [
         {"type": "message_start", "message": message | {"usage": usage}},
         {"type": "content_block_start", "index": 0, "content_block": block},
@@ -96,7 +106,9 @@ def _anthropic(step, number):
 
 
 def _openai(step, number):
-    call = {"call_id": f"call_{number}", "name": step.tool} | ({"namespace": step.namespace} if step.namespace else {})
+    call = {"call_id": f"call_{number}", "name": step.tool}
+    if step.namespace:
+        call["namespace"] = step.namespace
     if not step.tool:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step.text}]}
     elif isinstance(step.arguments, str):

@@ -71,7 +71,9 @@ _SCRIPTS = {"ship": "touch shipped", "upgrade": "echo 'sqlite3.OperationalError:
 
 class Project:
     def __init__(self, folder, *hosts):
-        self.root, self.home, self.bin = (folder / name for name in ("project", "home", "bin"))
+        self.root = folder / "project"
+        self.home = folder / "home"
+        self.bin = folder / "bin"
         for path in (self.root, self.home, self.bin, folder / "tmp"):
             path.mkdir()
         for name in ("git", "node"):
@@ -106,7 +108,8 @@ class Project:
 
     def run(self, *command, env=None):
         """Output goes to files, since a child that outlives the command would hold a pipe open."""
-        out, err = self.root.parent / "stdout", self.root.parent / "stderr"
+        out = self.root.parent / "stdout"
+        err = self.root.parent / "stderr"
         with out.open("w") as stdout, err.open("w") as stderr:
             streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
             process = subprocess.Popen(command, cwd=self.root, env=self.env | (env or {}), process_group=0, **streams)
@@ -120,7 +123,8 @@ class Project:
     def converse(self, client, script, prompt=PROMPT):
         """Run the client through a script, and return what the model was sent before each step."""
         if not client.program():
-            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{client.package} is not installed")
+            give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+            give_up(f"{client.package} is not installed")
         with Model(client, script) as model:
             command, env = client.start(prompt, model.url, self)
             try:

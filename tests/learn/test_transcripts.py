@@ -137,6 +137,18 @@ def test_what_is_recorded_already_is_not_drafted(project):
     assert learned(project, *PIP) == []
 
 
+@pytest.mark.parametrize(
+    ("command", "drafts"),
+    [
+        ("cd src && uv run memfiles  add 'Use uv'", 0),
+        ("bash -c '.venv/bin/memfiles add-convention uv'", 0),
+        ("grep -r 'memfiles add' docs", 1),
+    ],
+)
+def test_only_running_add_counts_as_recording(project, command, drafts):
+    assert len(learned(project, *PIP, ran(command))) == drafts
+
+
 def test_a_password_in_prose_stays_out(project):
     said = person("No, never hardcode the DB password hunter2secret, read it from DATABASE_URL.")
     [draft] = learned(project, edited(project.root / "db.py", "password"), said)

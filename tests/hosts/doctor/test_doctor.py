@@ -214,3 +214,40 @@ def test_its_config_tells_when_codex_gives_no_answer(project, quick, tools, scra
         scratch_home / ".codex/config.toml", "".join(f'hooks.state."{key}".trusted_hash = "x"\n' for key in keys)
     )
     assert troubles(project, "trust").startswith("warning: the hooks were approved")
+
+
+def test_a_store_without_the_edition_is_told_of_it_in_one_line(project):
+    with_edition = project.run("doctor").stdout.splitlines()
+    project.write(".memory/config.yaml", project.read(".memory/config.yaml").replace("edition: 2\n", ""))
+    [line] = [line for line in project.run("doctor").stdout.splitlines() if line not in with_edition]
+    assert line.split()[:2] == ["ok", "edition"]
+    for words in ("`edition: 2`", "once everyone has upgraded", "`check --strict`"):
+        assert words in line
+
+
+def test_an_error_is_shown_whole(project):
+    project.memory.setup("claude")
+    project.write(".mcp.json", "[]")
+    [check] = [check for check in project.json("doctor", code=1)["checks"] if check["name"] == "mcp"]
+    assert check == {
+        "name": "mcp",
+        "status": "broken",
+        "message": ".mcp.json:1: the file's content must be an object, {...}; fix it and try again",
+        "fix": None,
+        "host": "claude",
+    }
+
+
+def test_git_hooks_that_are_off(project):
+    project.write("no; folder", "")
+    project.git("config", "core.hooksPath", "no; folder")
+    [check] = [check for check in project.memory.doctor().checks if check.name == "git-hook"]
+    assert check.message.endswith("no; folder is no folder")
+    assert (check.status, check.fix) == ("broken", "unset core.hooksPath and run init again")
+
+
+@pytest.mark.parametrize(("encoding", "warned"), [("utf-16", True), ("utf-16-be", True), ("utf-8-sig", False)])
+def test_a_hooks_file_in_utf_16(project, quick, encoding, warned):
+    project.memory.setup("claude")
+    project.write(".claude/settings.json", project.read(".claude/settings.json").encode(encoding))
+    assert ("is in UTF-16" in troubles(project, "hooks")) is warned

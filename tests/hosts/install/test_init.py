@@ -176,3 +176,23 @@ def test_a_refusal_changes_nothing(bare_project, files, message):
     with pytest.raises(MemfilesError, match=message):
         bare_project.memory.init()
     assert everything(bare_project) == before
+
+
+def test_a_new_config_gets_the_edition_and_keeps_it(bare_project):
+    bare_project.memory.init()
+    config = bare_project.read(".memory/config.yaml")
+    assert config.startswith("format: 1\nedition: 2\nprewarm:\n")
+    bare_project.memory.init(remove=True)
+    assert "edition: 2\n" in bare_project.read(".memory/config.yaml")
+    bare_project.memory.init()
+    assert bare_project.read(".memory/config.yaml") == config
+    assert bare_project.run("check", "--strict").stderr == "No problems found.\n"
+
+
+@pytest.mark.parametrize("config", ["", "format: 1\nprewarm:\n  budget: 300\n"])
+def test_an_existing_config_never_gets_the_edition(bare_project, config):
+    bare_project.write(".memory/config.yaml", config)
+    for args in (["init"], ["setup", "codex"], ["init", "--remove"], ["init"]):
+        bare_project.run(*args)
+        assert "edition" not in bare_project.read(".memory/config.yaml")
+    assert "AGENTS.md" in bare_project.read(".memory/config.yaml")
