@@ -1,15 +1,44 @@
+import compileall
 import os
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import memfiles
 from tests.project import Project
+
+TESTS = Path(__file__).parent
+# Where `Project.run` starts the installed command, as it does for a test that is marked `real_processes`.
+REAL_PROCESSES = (
+    "faults",  # Signals, limits and crowds.
+    "promises",  # What other programs rely on.
+    "search/models/test_local.py",  # The model's libraries read their environment once, when they are imported.
+    "ui/cli",  # Exit codes and streams.
+)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--real-processes", action="store_true", help="Start the installed command in every test.")
+
+
+def pytest_configure():
+    # Under PYTHONDONTWRITEBYTECODE each process would compile the package again, which is a third of its time.
+    compileall.compile_dir(Path(memfiles.__file__).parent, quiet=2)
+
+
+@pytest.fixture(autouse=True)
+def choose_processes(request, monkeypatch):
+    """Have `Project.run` stay in this process, unless the process is part of what is tested."""
+    listed = any(request.path.is_relative_to(TESTS / path) for path in REAL_PROCESSES)
+    asked = request.config.getoption("--real-processes") or request.node.get_closest_marker("real_processes")
+    monkeypatch.setattr(Project, "real_processes", bool(listed or asked))
 
 
 @pytest.fixture(autouse=True)

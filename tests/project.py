@@ -3,14 +3,25 @@
 import json
 import os
 import subprocess
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from memfiles import Memory
+from tests import in_process
+
+
+def checked(done, code):
+    assert "Traceback" not in done.stderr, done.stderr
+    assert code is None or done.returncode == code, (done.returncode, done.stdout, done.stderr)
+    return done
 
 
 class Project:
+    # Whether `run` always starts the installed command. conftest.py decides that for each test.
+    real_processes = True
+
     def __init__(self, root):
         self.root = Path(root)
         self.warnings = []
@@ -37,13 +48,19 @@ class Project:
             encoding="utf-8",
             timeout=300,
         )
-        assert "Traceback" not in done.stderr, done.stderr
-        assert code is None or done.returncode == code, (done.returncode, done.stdout, done.stderr)
-        return done
+        return checked(done, code)
 
-    def run(self, *args, **options):
-        done = self.spawn("memfiles", *args, **options)
-        if args[:1] == ("hook",) and "sessionend" in options.get("stdin", "").lower():
+    def run(self, *args, code=0, cwd=".", stdin="", env=None):
+        """Run `memfiles` and check its exit code, unless `code` is None.
+
+        Hooks, the MCP server, and commands with an environment or a thread of their own always get a real process.
+        """
+        in_thread = threading.current_thread() is not threading.main_thread()
+        needs_process = env or in_thread or args[:1] in (("hook",), ("mcp",))
+        if not (self.real_processes or needs_process):
+            return checked(in_process.run([str(arg) for arg in args], self.root / cwd, stdin), code)
+        done = self.spawn("memfiles", *args, code=code, cwd=cwd, stdin=stdin, env=env)
+        if args[:1] == ("hook",) and "sessionend" in stdin.lower():
             self.settle()
         return done
 

@@ -40,6 +40,7 @@ def clone(request, tmp_path, scratch_home, monkeypatch):
     return Project(home / "mój projekt")
 
 
+@pytest.mark.real_processes
 def test_a_days_work(clone):
     clone.run("init")
     assert clone.git("status", "--porcelain") == ""
@@ -87,6 +88,7 @@ def test_a_days_work(clone):
     assert clone.json("check")["findings"] == []
 
 
+@pytest.mark.real_processes
 @pytest.mark.parametrize("host", ["claude", "codex"])
 def test_transcripts_are_found(clone, host):
     said = "No, never use pip in źródła. Use uv instead."

@@ -7,6 +7,8 @@ import pytest
 from memfiles.repo import timed
 from tests.agent import Agent
 
+pytestmark = pytest.mark.real_processes  # Should a pattern hang a command, only that process is lost.
+
 ENDLESS_ON_NOTHING = r"(?:\s*|x?){40}(?=c)"
 
 

@@ -247,6 +247,7 @@ def test_a_cloned_url_runs_nothing(project, tmp_path, url):
     assert not mark.exists()
 
 
+@pytest.mark.real_processes
 def test_a_killed_update_leaves_the_old_pin_working(server, project, tmp_path):
     org = server.pack("org", a="Deploy on friday")
     project.run("pack", "add", org.url)
