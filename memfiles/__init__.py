@@ -6,6 +6,7 @@ What this module exports is public, and nothing else is. It loads on first use, 
 __version__ = "0.1.0"
 __all__ = ["Block", "Diff", "Finding", "Hit", "MemfilesError", "Memory", "Note", "Written"]
 
+# Importing `typing` for this would slow every hook.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memfiles.checks.diff.diff import Diff
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from memfiles.push.block import Block
     from memfiles.results import Hit, Written
 
-_HOMES = {
+_MODULES = {
     "Block": "push.block",
     "Diff": "checks.diff.diff",
     "Finding": "checks.finding",
@@ -29,8 +30,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'memfiles' has no attribute {name!r}")
-    from importlib import import_module
+    from importlib import import_module  # A hook never gets here, and does without it.
 
-    return getattr(import_module(f"memfiles.{_HOMES[name]}"), name)
+    module = import_module(f"memfiles.{_MODULES[name]}")
+    return getattr(module, name)

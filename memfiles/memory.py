@@ -20,8 +20,10 @@ from memfiles.query import (
     repo_paths,
     search_context,
 )
+from memfiles.repo import git
 from memfiles.repo.location import Repo
 from memfiles.store import feedback
+from memfiles.store.revisions import start_reading_branch
 from memfiles.store.selection import about, newest_first, select
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Clock, Store, local_time
@@ -63,7 +65,10 @@ class Memory:
         on_progress: Callable[[str, int, int], None] = lambda task, done, total: None,
         clock: Clock = local_time,
     ) -> Memory:
-        """The memory of the repository that holds `path`."""
+        """Return the memory of the repository that holds `path`.
+
+        `on_warning` gets each warning, and `on_progress` a long task's name, how much is done, and the total.
+        """
         return cls(Store(Repo.find(os.fspath(path)), clock), on_warning, on_progress)
 
     def init(self, *, remove: bool = False) -> InitReport:
@@ -88,7 +93,9 @@ class Memory:
         """Turn instruction files, decision records and other tools' stores into notes."""
         from memfiles.importers.run import import_notes
 
-        files = [self._store.repo.path(os.fspath(path)) for path in ([paths] if isinstance(paths, str) else paths)]
+        if isinstance(paths, str):
+            paths = [paths]
+        files = [self._store.repo.path(os.fspath(path)) for path in paths]
         progress = partial(self._progress, "Importing")
         return import_notes(self._store, files, now=self._store.now(), dry_run=dry_run, progress=progress)
 
@@ -96,9 +103,11 @@ class Memory:
         """Write a note, or return the one that says this already."""
         from memfiles.write.add import add
 
-        return self._written(*add(self._store, kind, title, body, options, self._warn), options)
+        file, new, snapshot = add(self._store, kind, title, body, options, self._warn)
+        return self._written(file, new, snapshot, options)
 
     def add_convention(self, rule: str, *, why: str | None = None, **options: Unpack[AddOptions]) -> Written:
+        """Write a rule that the team follows, with the reason for it."""
         from memfiles.notes.compose import sectioned
 
         return self.add(rule, kind="convention", body=sectioned({"Why": why or ""}), **options)
@@ -113,7 +122,7 @@ class Memory:
         trigger: str | None = None,
         **options: Unpack[AddOptions],
     ) -> Written:
-        """Without a title, the first sentence of the fix is one."""
+        """Write a mistake and its fix. Without a title, the first sentence of the fix is one."""
         from memfiles.notes.compose import correction_body
         from memfiles.notes.prose import statements
 
@@ -121,11 +130,17 @@ class Memory:
             if not text.strip():
                 raise UsageError(f"{name} is empty; a correction says what was tried, why it was wrong, and the fix")
         body = correction_body(tried=tried, wrong_because=wrong_because, fix=fix, trigger=trigger or "")
-        title = (title or "").strip() or next(iter(statements(fix)), fix).removesuffix(".")
+        title = (title or "").strip()
+        if not title:
+            first_sentence = next(iter(statements(fix)), fix)
+            title = first_sentence.removesuffix(".")
         return self.add(title, kind="correction", body=body, **options)
 
     def edit(self, id: str, **options: Unpack[NoteOptions]) -> Written:
-        """Paths, tags and links are added. An empty string among the paths or tags clears the old ones."""
+        """Change a note's front matter.
+
+        Paths, tags and links are added to those it has. An empty string among the paths or tags clears the old ones.
+        """
         from memfiles.write.edit import edit
 
         return self._written(edit(self._store, id, options), options=options)
@@ -143,38 +158,36 @@ class Memory:
         return forget(self._store, id, self._warn)
 
     def show(self, id: str, **times: Unpack[TimeOptions]) -> Shown:
-        from memfiles.repo import git
+        """Return one note or waiting draft, and who added it. `id` may be its path, or a start or end of its id."""
         from memfiles.results import Shown
         from memfiles.store import history
 
         snapshot, moment = read_snapshot(self._store, times)
         try:
             note = snapshot.note(snapshot.find(id))
-        except NotFoundError as error:
-            from memfiles.store import drafts
-
-            waiting = drafts.snapshot_of(self._store, [] if moment else drafts.paths(self._store.repo))
-            try:
-                return replace(Shown(**vars(waiting.note(waiting.find(id))), added=None), status="draft")
-            except NotFoundError:
-                raise error from None
+        except NotFoundError:
+            draft = None if moment else self._draft(id)
+            if not draft:
+                raise
+            return Shown(**vars(draft), added=None)
         tip = moment.commit if moment else git.head(self._store.repo)
         first = history.addition(self._store, note.file, tip) if note.origin == "repo" else None
         added = {"commit": first.commit, "author": first.author, "time": first.time} if first else None
         return Shown(**vars(note), added=added)
 
     def list(self, **filters: Unpack[FilterOptions]) -> builtins.list[Note]:
-        """Newest first."""
+        """Return the notes in force that pass the filters, newest first."""
         snapshot = self._snapshot(filters, FilterOptions)
-        return snapshot.notes(newest_first(select(snapshot, read_filters(self._store, filters))))
+        entries = select(snapshot, read_filters(self._store, filters))
+        return snapshot.notes(newest_first(entries))
 
     def why(self, *paths: str, **times: Unpack[TimeOptions]) -> builtins.list[Note]:
-        """The notes whose `paths` cover these files, most specific first."""
+        """Return the notes whose `paths` cover these files, most specific first."""
         snapshot = self._snapshot(times)
         return snapshot.notes(about(snapshot.active, repo_paths(self._store, paths)))
 
     def search(self, query: str, *, limit: int = 10, **filters: Unpack[FilterOptions]) -> builtins.list[Hit]:
-        """Best first."""
+        """Return the notes that match a plain question or some words, best first."""
         from memfiles.results import Hit
         from memfiles.search.ranking import rank
 
@@ -182,7 +195,7 @@ class Memory:
             raise UsageError("the limit must be 1 or more")
         snapshot = self._snapshot(filters, FilterOptions)
         among = select(snapshot, read_filters(self._store, filters))
-        matches = rank(snapshot, query, among, limit, self._context(snapshot))
+        matches = rank(snapshot, query, among, limit, self._search_context(snapshot))
         notes = snapshot.notes([match.entry for match in matches])
         return [
             Hit(**vars(note), score=match.score, reasons=match.reasons)
@@ -198,7 +211,10 @@ class Memory:
         write: bool = False,
         **times: Unpack[TimeOptions],
     ) -> Block:
-        """The live block or, with `write`, the committed one, which is then put in `prewarm.files`."""
+        """Return what an agent should know before it starts, within a budget of tokens.
+
+        This is the live block or, with `write`, the committed one, which is then put in `prewarm.files`.
+        """
         if write and (goal or paths or budget or any(times.values())):
             raise UsageError("the committed block is the same for everyone, so it takes no goal, path, budget or time")
         if budget is not None and budget < 1:
@@ -206,44 +222,33 @@ class Memory:
         if write:
             from memfiles.push.committed import write_block
 
-            return write_block(self._store.repo, self._snapshot(times))[0]
-        from memfiles.store.revisions import start_reading_branch
-
-        # Today's branch and today's code say nothing about the past.
-        asked = None if any(times.values()) else start_reading_branch(self._store)
-        try:
-            from memfiles.push.live import PushContext, live_block
-
-            snapshot, matches = self._snapshot(times), []
-            if goal:
-                from memfiles.search.relevance import fitting
-
-                matches = fitting(snapshot, goal, self._context(snapshot))
-        finally:
-            branch = asked() if asked else None
-        context = push_context(self._store, snapshot, branch) if branch else PushContext()
-        context = context._replace(matches=matches, paths=repo_paths(self._store, paths))
-        return live_block(snapshot, context, budget or snapshot.config.budget, self._warn)
+            block, _ = write_block(self._store.repo, self._snapshot(times))
+            return block
+        return self._live_block(goal, paths, budget, times)
 
     def diff(self, range: str | None = None) -> Diff:
-        """What changed in memory, by meaning. `range` is as for `git diff`."""
-        from memfiles.checks.diff.diff import diff
+        """Return what changed in memory, by meaning. `range` is as for `git diff`."""
+        from memfiles.checks.diff.diff import review
 
-        return diff(self._store, range)
+        return review(self._store, range).diff
 
     def log(self, id: str | None = None) -> builtins.list[Logged]:
-        """Who changed what and when, newest first."""
+        """Return who changed what and when, for all notes or for one, newest first."""
         from memfiles.store.history import log
 
         return log(self._store, id)
 
     def check(self, *, staged: bool = False, base: str | None = None, fix: bool = False) -> builtins.list[Finding]:
-        """Errors first."""
+        """Return what is wrong with the notes, and the added lines that break a guard: errors, warnings, notices.
+
+        `staged` checks the index. Lines count as added since `base`. `fix` first repairs what it can.
+        """
         from memfiles.checks.run import run_checks
 
         return run_checks(self._store, staged=staged, base=base, fix=fix)
 
     def session_start(self, goal: str, *, id: str | None = None) -> Session:
+        """Begin a session with a goal. Without an id, it gets a random one."""
         from memfiles.push import sessions
 
         return sessions.start(self._store, goal, id)
@@ -257,13 +262,13 @@ class Memory:
     def session_end(
         self, *, summary: str | None = None, outcome: str | None = None, share: bool = False, id: str | None = None
     ) -> Written:
-        """Write the session's note, which is private unless it is shared."""
+        """End a session and write its note, which is private unless it is shared."""
         from memfiles.push import sessions
 
         return self._written(sessions.end(self._store, summary, outcome, share, id), new=True)
 
     def session_recover(self, *, id: str | None = None) -> Block:
-        """The goal, the observations, the files and the rules."""
+        """Return a session's goal, observations and files, and the rules, for an agent that has lost its context."""
         from memfiles.push.moments import recovery_block
         from memfiles.push.sessions import find
 
@@ -273,7 +278,8 @@ class Memory:
     def feedback(self, id: str, *, helped: bool) -> Note:
         """Raise a note that helped in this clone's ranking, or lower one that misled."""
         snapshot = self._store.worktree()
-        note = snapshot.note(entry := snapshot.find(id))
+        entry = snapshot.find(id)
+        note = snapshot.note(entry)
         feedback.record(self._store.repo, note.id, helped, entry.confidence, time=snapshot.now)
         return note
 
@@ -284,7 +290,7 @@ class Memory:
         return learn(self._store, [os.fspath(path) for path in transcripts], self._warn, self._progress)
 
     def review(self, *, accept: Sequence[str] = (), reject: Sequence[str] = ()) -> builtins.list[Note]:
-        """The drafts that wait or, if any are named, those that were accepted, as notes of the work tree."""
+        """Accept and reject these drafts, and return the accepted ones. With none named, return those that wait."""
         from memfiles.learn.review import review
 
         return review(self._store, accept, reject, self._warn)
@@ -299,7 +305,8 @@ class Memory:
         """Write the static site. Only without `out` does it hold private notes, and it then stays in `.git`."""
         from memfiles.ui.site.build import build
 
-        return build(self._store, None if out is None else os.fspath(out), self._warn, self._progress)
+        folder = None if out is None else os.fspath(out)
+        return build(self._store, folder, self._warn, self._progress)
 
     def pack_add(self, url: str, *, name: str | None = None, private: bool = False) -> Pack:
         """Fetch another repo's notes, and pin its latest commit. A `private` pack applies in all your repos."""
@@ -311,24 +318,27 @@ class Memory:
         """Move the pins of these packs, or of all. With `locked`, only fetch. A failure is raised after the rest."""
         from memfiles.write import pack_commands
 
-        packs, failures = pack_commands.update(self._store, names, locked, self._warn)
-        pack_commands.raise_for(failures)
-        return packs
+        updated, failed = pack_commands.update(self._store, names, locked, self._warn)
+        pack_commands.raise_for(failed)
+        return updated
 
     def pack_remove(self, name: str) -> Pack:
+        """Stop using a pack, and return what it was."""
         from memfiles.write import pack_commands
 
         return pack_commands.remove(self._store, name)
 
     def pack_list(self) -> builtins.list[Pack]:
+        """Return the packs in use, the repo's and your private ones."""
         from memfiles.write import pack_commands
 
         return pack_commands.listing(self._store, self._warn)
 
-    def _context(self, snapshot: Snapshot) -> SearchContext:
+    def _search_context(self, snapshot: Snapshot) -> SearchContext:
         return search_context(self._store, snapshot, self._warn, self._progress)
 
     def _snapshot(self, times: TimeOptions, known: type = TimeOptions) -> Snapshot:
+        """Return the notes at these times, and pass their warnings on."""
         snapshot, moment = read_snapshot(self._store, times, known)
         if moment and not snapshot.all:
             self._warn(f"no note had been committed by {moment.time}")
@@ -336,16 +346,45 @@ class Memory:
             self._warn(warning)
         return snapshot
 
+    def _draft(self, id: str) -> Note | None:
+        from memfiles.store import drafts
+
+        waiting = drafts.snapshot_of(self._store, drafts.paths(self._store.repo))
+        try:
+            return replace(waiting.note(waiting.find(id)), status="draft")
+        except NotFoundError:
+            return None
+
+    def _live_block(self, goal: str | None, paths: Sequence[str], budget: int | None, times: TimeOptions) -> Block:
+        # Today's branch and today's code say nothing about the past. Git reads the branch while we load the rest.
+        wait_for_branch = None if any(times.values()) else start_reading_branch(self._store)
+        try:
+            from memfiles.push.live import PushContext, live_block
+
+            snapshot = self._snapshot(times)
+            matches = []
+            if goal:
+                from memfiles.search.relevance import fitting
+
+                matches = fitting(snapshot, goal, self._search_context(snapshot))
+        finally:
+            branch = wait_for_branch() if wait_for_branch else None
+        context = push_context(self._store, snapshot, branch) if branch else PushContext()
+        context = context._replace(matches=matches, paths=repo_paths(self._store, paths))
+        return live_block(snapshot, context, budget or snapshot.config.budget, self._warn)
+
     def _written(
         self, file: str, new: bool = False, snapshot: Snapshot | None = None, options: NoteOptions | None = None
     ) -> Written:
+        """Return the note in a file that was just written, and when agents will see it."""
         from memfiles.hosts.install.init import has_hook
         from memfiles.results import Written
         from memfiles.write.delivery import delivery
 
+        repo = self._store.repo
         snapshot = snapshot or self._store.worktree()
+        entry = next((entry for entry in snapshot.all if entry.file == file), None)
         # A private note that was waiting may have moved since, but it keeps its name.
-        name = file.rpartition("/")[2]
-        entry = next((entry for entry in snapshot.all if entry.file == file), None) or snapshot.find(name)
-        said = delivery(self._store.repo, snapshot, entry, options or {}, has_hook=has_hook(self._store.repo))
-        return Written(**vars(snapshot.note(entry)), new=new, delivery=said)
+        entry = entry or snapshot.find(file.rpartition("/")[2])
+        when_seen = delivery(repo, snapshot, entry, options or {}, has_hook=has_hook(repo))
+        return Written(**vars(snapshot.note(entry)), new=new, delivery=when_seen)

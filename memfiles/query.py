@@ -1,33 +1,32 @@
-"""The arguments that the reading methods share."""
+"""The arguments that the reading methods share, and the contexts that a push and a search are given."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypedDict
 
 from memfiles.errors import UsageError
-from memfiles.notes.dates import read_period
+from memfiles.notes.dates import Period, read_period
 from memfiles.notes.note import FOLDERS, KINDS
-from memfiles.store.revisions import Moment, moment_of
+from memfiles.store.revisions import Branch, Moment, moment_of, start_reading_branch
 from memfiles.store.selection import Filters
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
-from memfiles.write.options import When, listed
+from memfiles.write.options import When, listed, require_known
 
 if TYPE_CHECKING:
     from memfiles.push.live import PushContext
     from memfiles.search.ranking import SearchContext
-    from memfiles.store.revisions import Branch
 
 
 class TimeOptions(TypedDict, total=False):
-    """`as_of` is a date or a revision: what was committed then. `valid_at` is a date: what was true then."""
+    """When to read at. `as_of` is a date or a revision: what was committed then. `valid_at`: what was true then."""
 
-    as_of: "When | Moment | None"
+    as_of: When | Moment | None
     valid_at: When | None
 
 
 class FilterOptions(TimeOptions, total=False):
-    """`since`, `until` and `on` are about `created`. `all` takes in ended and scheduled notes."""
+    """Which notes to read. `since`, `until` and `on` are about `created`. `all` takes in ended and scheduled notes."""
 
     kind: Sequence[str]
     tags: Sequence[str]
@@ -39,11 +38,11 @@ class FilterOptions(TimeOptions, total=False):
 
 
 def read_snapshot(store: Store, options: TimeOptions, known: type = TimeOptions) -> tuple[Snapshot, Moment | None]:
-    """The notes at the times that were asked for. `known` has the names of all the method's options."""
-    if unknown := options.keys() - known.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    when, as_of = options.get("valid_at"), options.get("as_of")
-    valid_at = read_period(str(when), store.clock()).last if when else None
+    """Return the notes at the times asked for, and the moment of `as_of`. `known` has all the method's options."""
+    require_known(options, known)
+    period = _period(store, options.get("valid_at"))
+    valid_at = period.last if period else None
+    as_of = options.get("as_of")
     if as_of is None:
         return store.worktree(valid_at), None
     moment = as_of if isinstance(as_of, Moment) else moment_of(store.repo, str(as_of), store.clock())
@@ -52,32 +51,36 @@ def read_snapshot(store: Store, options: TimeOptions, known: type = TimeOptions)
 
 
 def read_filters(store: Store, options: FilterOptions) -> Filters:
+    """Return the filters with their dates as instants, and their paths from the repo root."""
     kinds = listed(options.get("kind") or ())
-    if wrong := set(kinds) - FOLDERS.keys():
-        raise UsageError(f"{min(wrong)} is not a kind of note; use one of {', '.join(KINDS)}")
-    since, until, on = (
-        read_period(str(when), store.clock()) if when else None
-        for when in (options.get("since"), options.get("until"), options.get("on"))
-    )
+    unknown = set(kinds) - FOLDERS.keys()
+    if unknown:
+        raise UsageError(f"{min(unknown)} is not a kind of note; use one of {', '.join(KINDS)}")
+    since = _period(store, options.get("since"))
+    until = _period(store, options.get("until"))
+    on = _period(store, options.get("on"))
+    starts = [period.first for period in (since, on) if period]
+    ends = [period.last for period in (until, on) if period]
     return Filters(
         kinds=kinds,
         tags=listed(options.get("tags") or ()),
         paths=repo_paths(store, options.get("paths") or ()),
-        since=max((period.first for period in (since, on) if period), default=None),
-        until=min((period.last for period in (until, on) if period), default=None),
+        since=max(starts, default=None),
+        until=min(ends, default=None),
         ended=options.get("all", False),
     )
 
 
 def repo_paths(store: Store, paths: Sequence[str]) -> list[str]:
+    """Return absolute or relative paths as paths from the repo root."""
     return [store.repo.inside(str(path), store.repo.root) for path in listed(paths)]
 
 
-def push_context(store: Store, snapshot: Snapshot, branch: "Branch | None" = None) -> "PushContext":
-    """What a live push takes from the branch and the code as they are."""
+def push_context(store: Store, snapshot: Snapshot, branch: Branch | None = None) -> "PushContext":
+    """Return what a live push takes from the branch and the code as they are."""
+    # `list`, `show` and `why` load this module too, and need neither the checks nor the templates.
     from memfiles.checks.staleness import quick_verdicts
     from memfiles.push.live import PushContext
-    from memfiles.store.revisions import start_reading_branch
 
     branch = branch or start_reading_branch(store, code=False)()
     if store.deadline.expired:  # With no time to read all the notes, there is none to hold them against the code.
@@ -92,10 +95,16 @@ def search_context(
     progress: Callable[[str, int, int], None] = lambda task, done, total: None,
     index_later: Callable[[], None] | None = None,
 ) -> "SearchContext":
+    """Return what a search takes from its caller: the clock, the embeddings, and where to report progress."""
+    # These load Whoosh.
     from memfiles.search.embeddings import similarities
     from memfiles.search.ranking import SearchContext
 
-    similar = partial(
-        similarities, store.repo, snapshot, warn=warn, progress=partial(progress, "Embedding"), index_later=index_later
-    )
-    return SearchContext(store.clock(), similar, progress=partial(progress, "Indexing"), index_later=index_later)
+    embedding = partial(progress, "Embedding")
+    indexing = partial(progress, "Indexing")
+    similar = partial(similarities, store.repo, snapshot, warn=warn, progress=embedding, index_later=index_later)
+    return SearchContext(store.clock(), similar, progress=indexing, index_later=index_later)
+
+
+def _period(store: Store, when: When | None) -> Period | None:
+    return read_period(str(when), store.clock()) if when else None

@@ -1,1 +1,1 @@
-"""What `memfiles check` finds."""
+"""What `memfiles check` finds. `run.CHECKS` lists the checks."""

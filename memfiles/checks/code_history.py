@@ -1,4 +1,4 @@
-"""What became of every file since the store began."""
+"""The repo's files as they are, and which were renamed or deleted since the store began."""
 
 import os
 from bisect import bisect_left
@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
 from itertools import accumulate
+from posixpath import basename
 from typing import Literal, NamedTuple
 
 from memfiles.repo import files, git, patterns
@@ -17,17 +18,40 @@ from memfiles.repo.patterns import Listing, anchor
 from memfiles.store.entry import blob_of, is_note_file, name_of
 from memfiles.store.snapshot import random_ending
 
-# The files as they are now: in the work tree, in the index, or at HEAD.
-
-
-Place = Literal["worktree", "index", "head"]
-
 # More untracked files than this are a build or a download, and aren't searched for a file that was moved.
 _MOST_UNTRACKED = 2000
+# Few enough that a run which is cut short leaves something cached for the next.
+_COMMITS_AT_ONCE = 100
+# A folder whose files went separate ways is replaced by their names, if they are this few.
+_MOST_NAMED = 3
 
 
-class Code:
-    def __init__(self, repo: Repo, head: str, place: Place) -> None:
+class ChangeSet(NamedTuple):
+    """The changes of a commit or, where `commit` is empty, changes that aren't committed."""
+
+    commit: str
+    changes: list[FileChange]
+
+
+class CommittedNote(NamedTuple):
+    """A note as one commit wrote it."""
+
+    commit: str
+    blob: str
+
+
+class _FileEvent(NamedTuple):
+    """A change to one file. `position` is that of its change set in the history."""
+
+    position: int
+    commit: str
+    change: FileChange
+
+
+class CodeFiles:
+    """The files in the work tree, in the index, or in the commit `head`."""
+
+    def __init__(self, repo: Repo, head: str, place: Literal["worktree", "index", "head"]) -> None:
         self.repo = repo
         self.head = head
         self.place = place
@@ -38,39 +62,43 @@ class Code:
         if self.place == "head":
             return {listed.file: listed.blob for listed in git.list_commit(self.repo, self.head)}
         deleted = {change.old for change in self._unstaged if not change.new}
-        changed = dict.fromkeys([*(change.new for change in self._unstaged if change.new), *self._untracked], "")
-        return {
-            listed.file: listed.blob for listed in git.list_index(self.repo) if listed.file not in deleted
-        } | changed
+        changed = [change.new for change in self._unstaged if change.new]
+        staged = {listed.file: listed.blob for listed in git.list_index(self.repo) if listed.file not in deleted}
+        return staged | dict.fromkeys(changed + self._untracked, "")
 
     @cached_property
     def listing(self) -> Listing:
         return Listing(self.blobs)
 
-    def has(self, pattern: str) -> bool:
-        if self.listing.has(pattern):
-            return True
-        # What lies behind a link or in a submodule isn't listed, and neither is an ignored file.
-        parts = pattern.split("/")
-        if any("/".join(parts[:count]) in self.blobs for count in range(1, len(parts))):
-            return True
-        return self.place == "worktree" and patterns.is_literal(pattern) and os.path.isfile(self.repo.path(pattern))
-
     @cached_property
-    def pending(self) -> list[list[FileChange]]:
-        """The steps from HEAD to here: what is staged, and then what isn't."""
+    def uncommitted(self) -> list[list[FileChange]]:
+        """The changes from HEAD to here: what is staged, and then what isn't."""
         if self.place == "head":
             return []
         staged = git.staged_changes(self.repo, self.head, renames=True)
         return [staged, self._with_moves(self._unstaged)]
 
+    def has(self, pattern: str) -> bool:
+        """Whether a path or a pattern may name something that is here."""
+        if self.listing.has(pattern):
+            return True
+        # What lies behind a link or in a submodule isn't listed, and neither is an ignored file.
+        parts = pattern.split("/")
+        for depth in range(1, len(parts)):
+            if "/".join(parts[:depth]) in self.blobs:
+                return True
+        return self.place == "worktree" and is_file_on_disk(self.repo, pattern)
+
     def contents(self, wanted: Iterable[str]) -> Iterator[bytes]:
-        blobs = {file: self.blobs[file] for file in wanted}
-        yield from (self._read(file) for file, blob in blobs.items() if not blob)
-        yield from (
-            data
-            for _, data in git.read_small_blobs(self.repo, [blob for blob in dict.fromkeys(blobs.values()) if blob])
-        )
+        """Yield the content of these files, in no order. Large ones are left out."""
+        blobs = []
+        for file in wanted:
+            if self.blobs[file]:
+                blobs.append(self.blobs[file])
+            else:
+                yield self._read(file)
+        for _, data in git.read_small_blobs(self.repo, list(dict.fromkeys(blobs))):
+            yield data
 
     @cached_property
     def _unstaged(self) -> list[FileChange]:
@@ -85,147 +113,130 @@ class Code:
         return [file.rstrip("/") for file in git.untracked_files(self.repo)]
 
     def _with_moves(self, changes: list[FileChange]) -> list[FileChange]:
-        """Git sees a plain `mv` as a deletion. The new file is known by its content, or by its name and most lines."""
-        new = [*self._untracked, *(change.new for change in changes if not change.old)]
+        """Return the changes with each plain `mv`, which git sees as a deletion, turned into a rename."""
+        added = self._untracked + [change.new for change in changes if not change.old]
         deleted = [change for change in changes if not change.new]
-        if not deleted or not new or len(new) > _MOST_UNTRACKED:
+        if not deleted or not added or len(added) > _MOST_UNTRACKED:
             return changes
-        same: dict[str, list[str]] = {}
-        for file in new:
-            same.setdefault(blob_of(self._read(file)), []).append(file)
-        named, moved = Listing(new), {}
-        before = dict(git.read_small_blobs(self.repo, [change.old_blob for change in deleted]))
+        by_blob: dict[str, list[str]] = {}
+        for file in added:
+            by_blob.setdefault(blob_of(self._read(file)), []).append(file)
+        listing = Listing(added)
+        old_contents = dict(git.read_small_blobs(self.repo, [change.old_blob for change in deleted]))
+        renames = {}
         for change in deleted:
-            old, namesakes = before.get(change.old_blob, b""), named.ending(change.old.rpartition("/")[2])
-            found = same.get(change.old_blob, []) if old else []
-            found = found or [file for file in namesakes if _alike(old, self._read(file))]
-            found = [file for file in found if len(found) == 1 or file in namesakes]
-            if len(found) == 1:
-                moved[change] = change._replace(new=found[0], new_blob=blob_of(self._read(found[0])))
-        return [moved.get(change, change) for change in changes]
+            old = old_contents.get(change.old_blob, b"")
+            same_content = by_blob.get(change.old_blob, []) if old else []
+            new = self._moved_to(old, same_content, same_name=listing.ending(basename(change.old)))
+            if new:
+                renames[change] = change._replace(new=new, new_blob=blob_of(self._read(new)))
+        return [renames.get(change, change) for change in changes]
+
+    def _moved_to(self, old: bytes, same_content: list[str], same_name: list[str]) -> str | None:
+        """Return the one new file that has a deleted file's content, or else its name and most of its lines."""
+        found = same_content or [file for file in same_name if _share_most_lines(old, self._read(file))]
+        if len(found) > 1:
+            found = [file for file in found if file in same_name]
+        return found[0] if len(found) == 1 else None
 
     def _read(self, file: str) -> bytes:
         self.repo.time_left()
         path = self.repo.path(file)
+        if not os.path.isfile(path) or os.path.islink(path):
+            return b""
         try:
-            return (
-                (files.read(path, git.MAX_BLOB_BYTES) or b"")
-                if os.path.isfile(path) and not os.path.islink(path)
-                else b""
-            )
+            return files.read(path, git.MAX_BLOB_BYTES) or b""
         except OSError:
             return b""
 
 
-def _alike(old: bytes, new: bytes) -> bool:
-    first, second = Counter(old.splitlines()), Counter(new.splitlines())
-    return 2 * (first & second).total() >= max(first.total(), second.total())
+class CodeHistory:
+    """What happened to files, from the commit that began the store up to `code`. Git is asked only when needed."""
 
-
-# Few enough that a run which is cut short leaves something cached for the next.
-_COMMITS_AT_ONCE = 100
-
-
-class Step(NamedTuple):
-    """A commit or, without a name, changes that aren't committed."""
-
-    commit: str
-    changes: list[FileChange]
-
-
-class Version(NamedTuple):
-    commit: str
-    blob: str
-
-
-class Past:
-    def __init__(self, code: Code, cache: Cache) -> None:
+    def __init__(self, code: CodeFiles, cache: Cache) -> None:
         self.code = code
         self.repo = code.repo
         self.cache = cache
 
     @cached_property
-    def steps(self) -> list[Step]:
-        """Parents before their children."""
-        steps = [*self._commits(), *(Step("", changes) for changes in self.code.pending)]
-        return [Step(commit, [part for change in changes for part in _credible(change)]) for commit, changes in steps]
+    def change_sets(self) -> list[ChangeSet]:
+        """The commits, parents before their children, and then what isn't committed."""
+        found = self._commits() + [ChangeSet("", changes) for changes in self.code.uncommitted]
+        return [ChangeSet(commit, _without_false_renames(changes)) for commit, changes in found]
 
     @cached_property
-    def departed(self) -> Listing:
+    def removed(self) -> Listing:
         """The files that were deleted or renamed, and aren't back."""
-        return Listing(file for file in self._departures if file not in self.code.blobs)
+        return Listing(file for file in self._removals if file not in self.code.blobs)
 
-    def follow(self, file: str) -> str | None:
-        """Where a departed file is now, through any number of renames."""
-        when, _, new = self._departures[file][-1]
-        if not new:
+    def current_name(self, file: str) -> str | None:
+        """Return where a removed file is, through any number of renames, or None if it was deleted."""
+        removal = self._removals[file][-1]
+        name = removal.change.new
+        if not name:
             return None
-        while later := next((item for item in self._departures.get(new, ()) if item[0] > when), None):
-            when, new = later[0], later[2] or new
-        return new if new in self.code.blobs else None
+        while True:
+            later = [event for event in self._removals.get(name, ()) if event.position > removal.position]
+            if not later:
+                return name if name in self.code.blobs else None
+            removal = later[0]
+            name = removal.change.new or name
 
     def renamed_in(self, file: str) -> str | None:
-        """The commit that took a departed file away, if it did so by renaming it."""
-        _, commit, new = self._departures[file][-1]
-        return commit if new else None
+        """Return the commit that took a removed file away, if it did so by renaming it."""
+        removal = self._removals[file][-1]
+        return removal.commit if removal.change.new else None
 
-    def versions(self, note: str) -> list[Version]:
-        """A note's committed versions, under any name that it had, newest first."""
-        found, before = [], len(self.steps)
-        while earlier := [item for item in self._arrivals.get(note, ()) if item[0] < before]:
-            for before, commit, change in reversed(earlier):  # noqa: B007 - the search goes on from the last `before`
-                found += [Version(commit, change.new_blob)] if commit else []
-                if change.old not in (note, ""):
-                    note = change.old
+    def note_versions(self, file: str) -> list[CommittedNote]:
+        """Return a note's committed versions, under any name that it had, newest first."""
+        found: list[CommittedNote] = []
+        before = len(self.change_sets)
+        while True:
+            earlier = [event for event in self._note_writes.get(file, ()) if event.position < before]
+            if not earlier:
+                return found
+            for event in reversed(earlier):
+                before = event.position
+                if event.commit:
+                    found.append(CommittedNote(event.commit, event.change.new_blob))
+                if event.change.old not in (file, ""):
+                    file = event.change.old
                     break
-        return found
 
     def commit_at(self, time: str) -> str | None:
-        """The last commit that HEAD's own line had by then, if the store had begun."""
-        commits, ages = self._line
-        at = bisect_left(ages, -datetime.fromisoformat(time).timestamp())
+        """Return the last commit that HEAD's own line had by then, if the store had begun."""
+        commits, negated_times = self._main_line
+        at = bisect_left(negated_times, -datetime.fromisoformat(time).timestamp())
         return commits[at] if at < len(commits) else None
 
     @cached_property
-    def _line(self) -> tuple[list[str], list[int]]:
-        """Newest first, with negated times that ascend even where a committer's clock was wrong."""
-        times = git.times_between(self.repo, self._store_start, self.code.head) if self._store_start else {}
-        return list(times), list(accumulate((-seconds for seconds in times.values()), max))
+    def _main_line(self) -> tuple[list[str], list[int]]:
+        """The commits, newest first, and their negated times, which ascend even where a clock was wrong."""
+        if not self._store_start:
+            return [], []
+        times = git.times_between(self.repo, self._store_start, self.code.head)
+        negated = [-seconds for seconds in times.values()]
+        return list(times), list(accumulate(negated, max))
 
     @cached_property
-    def _departures(self) -> dict[str, list[tuple[int, str, str]]]:
-        found: dict[str, list[tuple[int, str, str]]] = {}
-        for when, (commit, changes) in enumerate(self.steps):
+    def _removals(self) -> dict[str, list[_FileEvent]]:
+        """Each deletion and rename, by the file's old name."""
+        found: dict[str, list[_FileEvent]] = {}
+        for position, (commit, changes) in enumerate(self.change_sets):
             for change in changes:
                 if change.old and change.old != change.new:
-                    found.setdefault(change.old, []).append((when, commit, change.new))
+                    found.setdefault(change.old, []).append(_FileEvent(position, commit, change))
         return found
 
     @cached_property
-    def _arrivals(self) -> dict[str, list[tuple[int, str, FileChange]]]:
-        found: dict[str, list[tuple[int, str, FileChange]]] = {}
-        for when, (commit, changes) in enumerate(self.steps):
+    def _note_writes(self) -> dict[str, list[_FileEvent]]:
+        """Each change that left a file in the store, by the file's new name."""
+        found: dict[str, list[_FileEvent]] = {}
+        for position, (commit, changes) in enumerate(self.change_sets):
             for change in changes:
                 if change.new.startswith(f"{STORE}/"):
-                    found.setdefault(change.new, []).append((when, commit, change))
+                    found.setdefault(change.new, []).append(_FileEvent(position, commit, change))
         return found
-
-    def _commits(self) -> list[Step]:
-        if not self._store_start:
-            return []
-
-        def read(commits: list[str]) -> dict[str, list[FileChange]]:
-            found = git.changes_in(self.repo, commits)
-            return {
-                commit: [change for change in found.get(commit, ()) if change.old or is_note_file(change.new)]
-                for commit in commits
-            }
-
-        # With its parents, since a commit at the edge of a shallow clone gets some when the clone is deepened.
-        parents = git.parents_between(self.repo, self._store_start, self.code.head)
-        keys = {commit: f"{commit} {parents[commit]}" for commit in parents}
-        found = self.cache.memo("file_changes", keys, read, batch=_COMMITS_AT_ONCE)
-        return [Step(commit, list(map(FileChange._make, changes))) for commit, changes in found.items()]
 
     @cached_property
     def _store_start(self) -> str | None:
@@ -234,46 +245,85 @@ class Past:
         key = f"{head} {sorted(git.shallow_boundary(self.repo))}"
         return self.cache.memo_one("store_start", key, lambda: git.first_commit_touching(self.repo, head, STORE))
 
+    def _commits(self) -> list[ChangeSet]:
+        if not self._store_start:
+            return []
+        # With its parents, since a commit at the edge of a shallow clone gets some when the clone is deepened.
+        parents = git.parents_between(self.repo, self._store_start, self.code.head)
+        keys = {commit: f"{commit} {parents[commit]}" for commit in parents}
+        cached = self.cache.memo("file_changes", keys, self._read_changes, batch=_COMMITS_AT_ONCE)
+        return [ChangeSet(commit, list(map(FileChange._make, rows))) for commit, rows in cached.items()]
 
-def _credible(change: FileChange) -> Iterator[FileChange]:
-    """Git pairs any two empty files, and any two short notes whose front matter is alike."""
-    old, new = change.old.rpartition("/")[2], change.new.rpartition("/")[2]
-    unrelated = False
-    if old and new and old != new:
-        endings = {random_ending(name_of(old)), random_ending(name_of(new))}
-        two_notes = is_note_file(change.old) and len(endings - {None}) == 2 and change.old_blob != change.new_blob
-        unrelated = two_notes or change.old_blob.startswith(git.EMPTY_BLOBS)
-    if unrelated:
-        yield change._replace(new="", new_blob="")
-        yield change._replace(old="", old_blob="")
-    else:
-        yield change
-
-
-# What a path or pattern should become, given where its files went.
-
-
-# A folder whose files went separate ways is replaced by their names, if they are this few.
-_MOST_NAMED = 3
+    def _read_changes(self, commits: list[str]) -> dict[str, list[FileChange]]:
+        """Return each commit's changes, less the additions of files that aren't notes."""
+        everything = git.changes_in(self.repo, commits)
+        kept = {}
+        for commit in commits:
+            kept[commit] = [change for change in everything.get(commit, ()) if change.old or is_note_file(change.new)]
+        return kept
 
 
-def successors(pattern: str, went: Mapping[str, str], folder: str | None) -> tuple[str, ...]:
-    """`went` has the files that the pattern covered and that still exist. Empty where there is no one answer.
+def is_file_on_disk(repo: Repo, pattern: str) -> bool:
+    """Whether a pattern is the plain name of a file in the work tree."""
+    return patterns.is_literal(pattern) and os.path.isfile(repo.path(pattern))
 
-    `folder` is where they went, if it is new: one that was there before holds files that the note was never about.
+
+def successors(pattern: str, renames: Mapping[str, str], folder: str | None) -> tuple[str, ...]:
+    """Return what a path or pattern should become, or nothing where there is no one answer.
+
+    `renames` has the files that it covered and that still exist. `folder` is where they went, if it is new: one that
+    was there before holds files that the note was never about.
     """
-    if pattern in went:
-        return (went[pattern],)
+    if pattern in renames:
+        return (renames[pattern],)
     if folder:
         moved = folder + pattern[len(anchor(pattern)) :]
-        if 2 * sum(patterns.covers(moved, file) for file in went.values()) > len(went):
+        covered = sum(patterns.covers(moved, file) for file in renames.values())
+        if covered > len(renames) / 2:
             return (moved,)
-    return tuple(sorted(set(went.values()))) if len(went) <= _MOST_NAMED else ()
+    if len(renames) > _MOST_NAMED:
+        return ()
+    return tuple(sorted(set(renames.values())))
 
 
-def new_folder(pattern: str, went: Mapping[str, str]) -> str | None:
-    """The folder in which most files have the place that they had in the pattern's."""
+def new_folder(pattern: str, renames: Mapping[str, str]) -> str | None:
+    """Return the folder in which most of the renamed files have the place that they had in the pattern's."""
     start = anchor(pattern)
-    tails = {new: old[len(start) :] for old, new in went.items() if start and old != start}
+    if not start:
+        return None
+    tails = {new: old[len(start) :] for old, new in renames.items() if old != start}
     votes = Counter(new.removesuffix(tail) for new, tail in tails.items() if new.endswith(tail))
-    return votes.most_common(1)[0][0] if votes else None
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+def _share_most_lines(old: bytes, new: bytes) -> bool:
+    old_lines = Counter(old.splitlines())
+    new_lines = Counter(new.splitlines())
+    shared = old_lines & new_lines
+    return shared.total() >= max(old_lines.total(), new_lines.total()) / 2
+
+
+def _without_false_renames(changes: list[FileChange]) -> list[FileChange]:
+    """Return the changes with each rename of unrelated files split into a deletion and an addition."""
+    found = []
+    for change in changes:
+        if _is_false_rename(change):
+            found.append(change._replace(new="", new_blob=""))
+            found.append(change._replace(old="", old_blob=""))
+        else:
+            found.append(change)
+    return found
+
+
+def _is_false_rename(change: FileChange) -> bool:
+    """Whether git paired two files only because both are empty, or both are short notes with like front matter."""
+    if not change.old or not change.new or change.old == change.new:
+        return False
+    old = basename(change.old)
+    new = basename(change.new)
+    if old == new:
+        return False
+    if change.old_blob.startswith(git.EMPTY_BLOBS):
+        return True
+    endings = {random_ending(name_of(old)), random_ending(name_of(new))} - {None}
+    return is_note_file(change.old) and len(endings) == 2 and change.old_blob != change.new_blob

@@ -1,14 +1,24 @@
-"""What a check reports."""
+"""What a check reports, and how a finding or a diff quotes text from the repo.
+
+A note's own text has passed the gate. File names, ids, patterns and settings have not, and may hold anything.
+The gate is imported late, since a push loads this module with `staleness` and quotes nothing.
+"""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memfiles.notes.gate import scan
+from memfiles.notes.markdown import code_span
+
+# The gravest first. A notice is what only a newer edition's rules find: it is shown, and fails nothing.
+SEVERITIES = ("error", "warning", "notice")
+
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`message` gives the cause and the fix. `id` is the note concerned, if there is one."""
+    """One problem. `message` gives the cause and the fix. `id` is the note concerned, if there is one."""
 
     code: str
     severity: str
@@ -18,15 +28,69 @@ class Finding:
     message: str
 
     def __str__(self) -> str:
-        file = self.file if self.file.isprintable() else ascii(self.file)
-        return f"{file}:{self.line}: {self.severity}: {self.message} [{self.code}]"
+        return f"{printable(self.file)}:{self.line}: {self.severity}: {self.message} [{self.code}]"
 
 
-def shown(name: str) -> str:
-    """A name from the repo, as it may stand in a message that a terminal or an agent will get."""
-    return scan.defuse(name) if name.isprintable() else ascii(name)
+def fails(finding: Finding, *, strict: bool) -> bool:
+    """Whether a finding makes `check` exit 1."""
+    return finding.severity == "error" or (strict and finding.severity == "warning")
 
 
 def command(*words: str) -> str:
-    """A memfiles command, safe to paste into a shell."""
+    """Return a memfiles command that is safe to paste into a shell."""
     return f"`memfiles {shlex.join(words)}`"
+
+
+def printable(name: str) -> str:
+    """Return a name as it is or, if part of it can't be seen, in quotes and with escapes."""
+    return name if name.isprintable() else ascii(name)
+
+
+def name_in_finding(name: str) -> str:
+    """Return a name that a finding's message can hold. It is never withheld, since the reader must look it up."""
+    return _defused(name) if name.isprintable() else printable(name)
+
+
+def name_in_diff(name: str) -> str:
+    """Return a file's name or an id that a diff can show. A diff may be published, so a threat is withheld."""
+    return gated(_with_escapes(name))
+
+
+def setting_in_diff(value: str) -> str:
+    """Return a value from the config as a code span, or withhold it."""
+    return gated(code_span(_with_escapes(value)))
+
+
+def pattern_in_diff(pattern: str) -> str:
+    """Return a note's pattern or path as a code span. Outside one, the gate would rewrite `@types/node`."""
+    return _defused(code_span(_with_escapes(pattern)))
+
+
+def gated(text: str, allow: Sequence[str] = ()) -> str:
+    """Return a text with its markup defused or, if it holds a threat, the reason for withholding it."""
+    from memfiles.notes.gate import scan
+
+    for threat in scan.scan(text):
+        if threat.fingerprint not in allow:
+            return f"(withheld, since it holds {threat.what})"
+    return scan.defuse(text)
+
+
+def first_few(texts: Sequence[str]) -> str:
+    """Return the first few texts as a list, and a count of the rest."""
+    named = ", ".join(texts[:_MOST_NAMED])
+    rest = len(texts) - _MOST_NAMED
+    return f"{named} and {rest:,} more" if rest > 0 else named
+
+
+def _defused(text: str) -> str:
+    from memfiles.notes.gate import scan
+
+    return scan.defuse(text)
+
+
+def _with_escapes(text: str) -> str:
+    """Return a text with escapes for what can't be seen: in a name or a pattern, every character counts."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -2,69 +2,101 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from memfiles.checks.context import CheckContext
-from memfiles.checks.finding import Finding, command, shown
-from memfiles.checks.repair import FIX, Problem, Repair, in_wikilinks, line_of, place_in_key
+from memfiles.checks.finding import Finding, command, name_in_finding
+from memfiles.checks.repair import RUN_FIX, Fixable, Repair, fixable, line_of, places_in_key, places_in_wikilinks
 from memfiles.repo.location import STORE
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import random_ending
 
 
-def check_links(subject: CheckContext) -> Iterator[Finding]:
-    return (finding for finding, _ in link_problems(subject))
+class _Link(NamedTuple):
+    """A reference from one note to another. `key` is the front matter key of its sort."""
+
+    source: Entry
+    key: str
+    target: str
 
 
-def link_problems(subject: CheckContext) -> Iterator[Problem]:
-    snapshot, finder = subject.snapshot, _Finder(subject)
-    stored = [(entry, "superseded_by", entry.superseded_by) for entry in snapshot.entries if entry.superseded_by]
-    stored += [
-        (entry, "links", to) for entry, note in subject.notes.items() for ids in note.links.values() for to in ids
-    ]
-    stored += [(entry, "supersedes", to) for entry, note in subject.notes.items() for to in note.supersedes]
-    known = subject.with_packs or snapshot
-    unfetched = tuple(f"{pin.name}:" for pin in (known.missing if subject.with_packs else snapshot.config.packs))
-    dangling = [
-        link for link in dict.fromkeys(stored) if not known.named(link[2]) and not link[2].startswith(unfetched)
-    ]
-    texts = subject.texts(list({entry for entry, _, _ in dangling}))
-    for entry, key, target in dangling:
-        note, meant = snapshot.id(entry), None if ":" in target else finder.meant(entry, target)
-        in_text = in_wikilinks(texts[entry], target) if key == "links" else []
-        in_key = place_in_key(texts[entry], key, target)
-        line = in_text[0][0] if in_text and not in_key else line_of(texts[entry], key, target)
+def check_links(context: CheckContext) -> Iterator[Finding | Fixable]:
+    """Yield a warning for each link that names no note, with a repair where it is plain which one was meant."""
+    snapshot = context.snapshot
+    finder = _TargetFinder(context)
+    dangling = _dangling_links(context)
+    texts = context.texts(list({link.source for link in dangling}))
+    for link in dangling:
+        source, key, target = link
+        note = snapshot.id(source)
+        in_text = places_in_wikilinks(texts[source], target) if key == "links" else []
+        only_in_text = bool(in_text) and not places_in_key(texts[source], key, target)
+        line = in_text[0].line if only_in_text else line_of(texts[source], key, target)
+        shown = name_in_finding(target)
+        meant = finder.meant(link)
         if meant:
-            message = f"the link to {shown(target)} means {snapshot.id(meant)}; {FIX}"
-            repair = Repair(entry, target, (snapshot.id(meant),), key if in_key or not in_text else "", tuple(in_text))
-            yield Finding("link", "warning", entry.file, line, note, message), repair
-        elif key == "superseded_by" or snapshot.status(entry) == "active":
-            message = f"no one note has the id {shown(target)}; correct or remove the link with {command('edit', note)}"
-            yield Finding("link", "warning", entry.file, line, note, message), None
+            new = snapshot.id(meant)
+            finding = Finding("link", "warning", source.file, line, note, f"the link to {shown} means {new}")
+            repair = Repair(source, target, (new,), key="" if only_in_text else key, places=tuple(in_text))
+            yield fixable(finding, RUN_FIX, repair)
+        elif key == "superseded_by" or snapshot.status(source) == "active":
+            message = f"no one note has the id {shown}; correct or remove the link with {command('edit', note)}"
+            yield Finding("link", "warning", source.file, line, note, message)
 
 
-class _Finder:
+def _dangling_links(context: CheckContext) -> list[_Link]:
+    """Return the links that name no note. One into a pack that isn't at hand may be sound."""
+    known = context.with_packs or context.snapshot
+    absent_packs = known.missing if context.with_packs else known.config.packs
+    prefixes = tuple(f"{pin.name}:" for pin in absent_packs)
+    links = dict.fromkeys(_all_links(context))
+    return [link for link in links if not known.named(link.target) and not link.target.startswith(prefixes)]
+
+
+def _all_links(context: CheckContext) -> Iterator[_Link]:
+    for entry in context.snapshot.entries:
+        if entry.superseded_by:
+            yield _Link(entry, "superseded_by", entry.superseded_by)
+    for entry, note in context.notes.items():
+        for targets in note.links.values():
+            for target in targets:
+                yield _Link(entry, "links", target)
+    for entry, note in context.notes.items():
+        for target in note.supersedes:
+            yield _Link(entry, "supersedes", target)
+
+
+class _TargetFinder:
     """Finds the note that a dangling link means, where there is no doubt."""
 
-    def __init__(self, subject: CheckContext) -> None:
-        self._subject = subject
+    def __init__(self, context: CheckContext) -> None:
+        self._context = context
 
-    def meant(self, source: Entry, target: str) -> Entry | None:
-        found = self._renamed(target) or self._endings.get(random_ending(target) or target, [])
+    def meant(self, link: _Link) -> Entry | None:
+        """Return the one note that the target was renamed to, or that has the same random ending."""
+        if ":" in link.target:  # It is a pack's note.
+            return None
+        ending = random_ending(link.target) or link.target
+        candidates = self._renamed(link.target) or self._by_ending.get(ending, [])
         # A shared note must not come to name a private one.
-        found = [entry for entry in found if entry != source and entry.origin in ("repo", source.origin)]
+        origins = ("repo", link.source.origin)
+        found = [entry for entry in candidates if entry != link.source and entry.origin in origins]
         return found[0] if len(found) == 1 else None
 
     def _renamed(self, target: str) -> list[Entry]:
-        past = self._subject.past
-        if not past:
+        history = self._context.history
+        if not history:
             return []
-        now = {past.follow(file) for file in past.departed.ending(f"{target}.md") if file.startswith(f"{STORE}/")}
-        return [entry for file in now if file and (entry := self._subject.snapshot.named(file))]
+        old_files = [file for file in history.removed.ending(f"{target}.md") if file.startswith(f"{STORE}/")]
+        new_files = {history.current_name(file) for file in old_files}
+        entries = [self._context.snapshot.named(file) for file in new_files if file]
+        return [entry for entry in entries if entry]
 
     @cached_property
-    def _endings(self) -> dict[str, list[Entry]]:
+    def _by_ending(self) -> dict[str, list[Entry]]:
         found: dict[str, list[Entry]] = {}
-        for entry in self._subject.snapshot.all:
-            if ending := random_ending(entry.name):
+        for entry in self._context.snapshot.all:
+            ending = random_ending(entry.name)
+            if ending:
                 found.setdefault(ending, []).append(entry)
         return found

@@ -1,133 +1,188 @@
-"""A change that settles a finding, and making it in a note's own bytes."""
+"""Where a value stands in a note's file, and changing it there to settle a finding.
+
+A push loads this module with `staleness`, so the modules that load YAML are imported where they are used.
+"""
+
+from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from memfiles.checks.finding import Finding
 from memfiles.errors import InvalidFileError
-from memfiles.notes import markdown, parse
-from memfiles.notes.edit import edit_note
-from memfiles.notes.front_matter import read_header
+from memfiles.notes import markdown
 from memfiles.repo import patterns
-from memfiles.repo.text import Saved, decode
+from memfiles.repo.text import Saved, decode, lines_with_ends
 from memfiles.store.entry import Entry
 
-# Where in a note's file a path or a link is written.
+if TYPE_CHECKING:
+    from memfiles.notes.front_matter import Key
+
+RUN_FIX = "run `memfiles check --fix`"
+
+# An item of a YAML value, with or without quotes, a leading `./`, and a trailing slash or `.md`.
+_ITEM = r"""(?:^|(?<=[\s\[,:"']))(?:\./|/)?({value})(?:/|\.md)?(?=\s*(?:$|[\],}}"'])|\s+#)"""
+_YAML_COMMENT = r"(?:^|\s)#.*"
+# Code spans come first, so that a link inside one is passed over.
+_WIKILINK = r"``.{{1,500}}?``|`[^`]*`|\[\[({target})(?:\.md)? *[\]|#]"
 
 
-Place = tuple[int, int]
+class Place(NamedTuple):
+    """A place in a note's file. Lines count from 1, and columns from 0."""
 
-_KEY = re.compile(r"""["']?([A-Za-z][\w -]*)["']?\s*:""")
-
-
-def place_in_key(text: str, key: str, value: str) -> list[Place]:
-    """The line and column of each item of a front matter key that is `value`, however it is dressed."""
-    item = re.compile(rf"""(?:^|(?<=[\s\[,:"']))(?:\./|/)?({re.escape(value)})(?:/|\.md)?(?=\s*(?:$|[\],}}"'])|\s+#)""")
-    return [
-        (number, found.start(1))
-        for number, line in _lines_of(text, key)
-        for found in item.finditer(re.sub(r"(?:^|\s)#.*", "", line))
-    ]
-
-
-def in_wikilinks(text: str, target: str) -> list[Place]:
-    lines = text.split("\n")
-    start = markdown.front_matter_end(lines)
-    link = re.compile(rf"``.{{1,500}}?``|`[^`]*`|\[\[({re.escape(target)})(?:\.md)? *[\]|#]")
-    return [
-        (number, found.start(1))
-        for number, (line, code) in enumerate(
-            zip(lines[start:], markdown.fenced(lines[start:]), strict=True), start + 1
-        )
-        for found in link.finditer(line)
-        if found[1] and not code
-    ]
-
-
-def line_of(text: str, key: str, value: str) -> int:
-    """The line of a value or, failing that, of its key."""
-    return next(iter([*place_in_key(text, key, value), *_lines_of(text, key)]), (1,))[0]
-
-
-def title_line(text: str) -> int:
-    lines = text.split("\n")
-    start = markdown.front_matter_end(lines)
-    return next((number for number, line in enumerate(lines[start:], start + 1) if line.strip()), 1)
-
-
-def _lines_of(text: str, key: str) -> Iterator[tuple[int, str]]:
-    lines = text.split("\n")
-    inside = False
-    for number, line in enumerate(lines[: max(markdown.front_matter_end(lines) - 1, 0)], 1):
-        if opens := _KEY.match(line):
-            inside = re.sub(r"[- ]", "_", opens[1].strip().lower()) == key
-        if inside:
-            yield number, line
-
-
-FIX = "run `memfiles check --fix`"
+    line: int
+    column: int
 
 
 class Repair(NamedTuple):
-    """Write `new` for `old`: in a front matter key, or else at these places in the text."""
+    """Write `new` for `old` in a front matter `key`, at `places` in the text, or both."""
 
     entry: Entry
     old: str
     new: tuple[str, ...]
     key: str = ""
-    at: tuple[Place, ...] = ()
+    places: tuple[Place, ...] = ()
 
 
-Problem = tuple[Finding, Repair | None]
+class Fixable(NamedTuple):
+    """A finding that `--fix` can settle. Once it has, `fixed` is shown, which gives the cause and no advice.
+
+    The block needs no `repair`, since it is written anew.
+    """
+
+    finding: Finding
+    fixed: Finding
+    repair: Repair | None
+
+
+def fixable(cause: Finding, advice: str, repair: Repair | None = None) -> Fixable:
+    """Return the Fixable for a finding whose message so far gives only the cause."""
+    return Fixable(replace(cause, message=f"{cause.message}; {advice}"), cause, repair)
+
+
+def places_in_key(text: str, key: str, value: str) -> list[Place]:
+    """Return the place of each item of a front matter key that is `value`, however it is written."""
+    found = _key(text, key)
+    if not found:
+        return []
+    item = re.compile(_ITEM.format(value=re.escape(value)))
+    lines = text.split("\n")[found.start : found.end]
+    places = []
+    for number, line in enumerate(lines, found.start + 1):
+        for match in item.finditer(re.sub(_YAML_COMMENT, "", line)):
+            places.append(Place(number, match.start(1)))
+    return places
+
+
+def places_in_wikilinks(text: str, target: str) -> list[Place]:
+    """Return the place of each `[[target]]` in a note's body, outside code."""
+    link = re.compile(_WIKILINK.format(target=re.escape(target)))
+    lines = text.split("\n")
+    start = markdown.front_matter_end(lines)
+    in_code = markdown.fenced(lines[start:])
+    places = []
+    for at, line in enumerate(lines[start:]):
+        if not in_code[at]:
+            places += [Place(start + at + 1, match.start(1)) for match in link.finditer(line) if match[1]]
+    return places
+
+
+def line_of(text: str, key: str, value: str) -> int:
+    """Return the line of a value in the front matter or, failing that, of its key, or else 1."""
+    places = places_in_key(text, key, value)
+    if places:
+        return places[0].line
+    found = _key(text, key)
+    return found.start + 1 if found else 1
+
+
+def title_line(text: str) -> int:
+    """Return the first line of a note's body that isn't blank."""
+    lines = text.split("\n")
+    start = markdown.front_matter_end(lines)
+    for number, line in enumerate(lines[start:], start + 1):
+        if line.strip():
+            return number
+    return 1
 
 
 def repaired(data: bytes, file: str, repairs: Sequence[Repair]) -> bytes:
-    """The text goes first, since a changed key may move its lines."""
-    data = _swapped(data, file, [(place, repair.old, repair.new[0]) for repair in repairs for place in repair.at])
+    """Return a note's bytes with the repairs made. The text goes first, since a changed key may move its lines."""
+    data = _replaced_in_place(data, file, repairs)
     for repair in repairs:
         if repair.key:
             data = _with_key_changed(data, file, repair)
     return data
 
 
-def _swapped(data: bytes, file: str, swaps: list[tuple[Place, str, str]]) -> bytes:
+def _key(text: str, name: str) -> Key | None:
+    from memfiles.notes.front_matter import read_header  # Loads YAML.
+
+    try:
+        return read_header(text, "").keys.get(name)
+    except InvalidFileError:  # The file has been broken since it was parsed.
+        return None
+
+
+def _value(data: bytes, file: str, name: str) -> object:
+    from memfiles.notes.front_matter import split  # Loads YAML.
+
+    values, _ = split(decode(data, file), file)
+    return values.get(name)
+
+
+def _replaced_in_place(data: bytes, file: str, repairs: Sequence[Repair]) -> bytes:
+    """Return the bytes with each repair's first new value at its places, where the old one still stands."""
+    changes: set[tuple[Place, str, str]] = set()
+    for repair in repairs:
+        changes.update((place, repair.old, repair.new[0]) for place in repair.places)
     saved = Saved(data, file)
-    lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", saved.text)
-    for (number, column), old, new in sorted(set(swaps), reverse=True):
-        line = "".join(lines[number - 1 : number])
+    lines = dict(enumerate(lines_with_ends(saved.text), 1))
+    # From the end, so that no change moves the place of another.
+    for (number, column), old, new in sorted(changes, reverse=True):
+        line = lines.get(number, "")
         if line.startswith(old, column):
-            lines[number - 1] = line[:column] + new + line[column + len(old) :]
-    return saved.encode("".join(lines))
+            lines[number] = line[:column] + new + line[column + len(old) :]
+    return saved.encode("".join(lines.values()))
 
 
 def _with_key_changed(data: bytes, file: str, repair: Repair) -> bytes:
-    """In place where that reads back as meant, which keeps quotes and comments. Otherwise the item is written anew."""
-    written, read = _value(data, file, repair.key), parse.READERS[repair.key]
+    """Change a key in place if that reads back as meant, which keeps quotes and comments, or else write it anew."""
+    from memfiles.notes import parse  # Loads YAML.
+    from memfiles.notes.edit import edit_note
+
+    written = _value(data, file, repair.key)
     if not written:
         return data
-    if repair.key == "paths":
-        items = [(item, patterns.normalize(item) == repair.old) for item in parse.items(written)]
-        wanted: object = list(dict.fromkeys(new for item, hit in items for new in (repair.new if hit else (item,))))
-    elif repair.key == "links":
-        wanted = {
-            kind: list(dict.fromkeys(repair.new[0] if target == repair.old else target for target in targets))
-            for kind, targets in parse.links(written).items()
-        }
-    else:
-        wanted = repair.new[0]
+    wanted = _wanted_value(written, repair)
     text = decode(data, file)
-    swaps = [(place, repair.old, repair.new[0]) for place in place_in_key(text, repair.key, repair.old)]
-    swapped = _swapped(data, file, swaps)
-    repeats = repair.key == "paths" and place_in_key(text, repair.key, repair.new[0])
+    places = places_in_key(text, repair.key, repair.old)
+    changed = _replaced_in_place(data, file, [repair._replace(places=tuple(places))])
+    would_repeat = repair.key == "paths" and places_in_key(text, repair.key, repair.new[0])
+    read = parse.READERS[repair.key]
     try:
-        if not repeats and read(_value(swapped, file, repair.key)) == read(wanted):
-            return swapped
+        if not would_repeat and read(_value(changed, file, repair.key)) == read(wanted):
+            return changed
     except (InvalidFileError, ValueError):
         pass
     return edit_note(data, file, {repair.key: wanted})
 
 
-def _value(data: bytes, file: str, name: str) -> object:
-    key = read_header(decode(data, file), file).keys.get(name)
-    return key.value if key else None
+def _wanted_value(written: object, repair: Repair) -> object:
+    """Return what a key should hold after a repair, with no item twice."""
+    from memfiles.notes import parse  # Loads YAML.
+
+    if repair.key == "paths":
+        paths: list[str] = []
+        for path in parse.items(written):
+            paths += repair.new if patterns.normalize(path) == repair.old else [path]
+        return list(dict.fromkeys(paths))
+    if repair.key == "links":
+        links = {}
+        for kind, old_targets in parse.links(written).items():
+            targets = [repair.new[0] if target == repair.old else target for target in old_targets]
+            links[kind] = list(dict.fromkeys(targets))
+        return links
+    return repair.new[0]

@@ -1,94 +1,74 @@
-"""Running every check."""
+"""The table of checks, and running it: for `check`, for `check --fix`, and for the site."""
 
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, NamedTuple
 
-from memfiles.checks.blocks import check_blocks
 from memfiles.checks.context import CheckContext
 from memfiles.checks.duplicates import check_conflicts, check_twins
-from memfiles.checks.finding import Finding
+from memfiles.checks.finding import SEVERITIES, Finding
 from memfiles.checks.guards import check_guards
-from memfiles.checks.links import check_links, link_problems
-from memfiles.checks.notes import check_notes
-from memfiles.checks.repair import Repair, repaired
-from memfiles.checks.stale_notes import check_staleness, staleness_problems
+from memfiles.checks.links import check_links
+from memfiles.checks.memory_files import check_blocks, check_notes
+from memfiles.checks.repair import Fixable, repaired
+from memfiles.checks.staleness import check_staleness
 from memfiles.errors import InvalidFileError, MemfilesError, UsageError
 from memfiles.push.committed import write_block
 from memfiles.repo import git
 from memfiles.store import writer
 from memfiles.store.entry import Entry
 from memfiles.store.revisions import merge_base
+from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
-# `check --fix`. It changes the work tree, and never the index.
+
+class CheckRow(NamedTuple):
+    """A check. `fixes` says what `--fix` changes for the Fixables that it yields.
+
+    One that is `about_changes` judges uncommitted code and not the memory, so the site leaves it out.
+    """
+
+    run: Callable[[CheckContext], Iterable[Finding | Fixable]]
+    fixes: Literal["notes", "block"] | None = None
+    about_changes: bool = False
 
 
-def apply_fixes(store: Store) -> list[Finding]:
-    """The findings that were settled, without their advice. What can't be mended is left for the checks to report."""
-    with writer.lock(store):
-        try:
-            fixed = _fix_notes(store, CheckContext(store.repo, store.worktree(with_packs=False)))
-            fixed += _fix_blocks(CheckContext(store.repo, store.worktree(with_packs=False)))
-        except InvalidFileError:
-            return []
-    settled = (replace(finding, message=finding.message.rpartition("; ")[0]) for finding in dict.fromkeys(fixed))
-    return sorted(settled, key=lambda finding: (finding.file, finding.line))
-
-
-def _fix_notes(store: Store, subject: CheckContext) -> list[Finding]:
-    planned: dict[Entry, list[tuple[Finding, Repair]]] = {}
-    for finding, repair in (*staleness_problems(subject), *link_problems(subject)):
-        if repair:
-            planned.setdefault(repair.entry, []).append((finding, repair))
-    fixed = []
-    for entry, problems in planned.items():
-        before = subject.snapshot.read(entry)
-        if isinstance(before, str):
-            continue
-        try:
-            after = repaired(before, entry.file, [repair for _, repair in problems])
-            writer.vet(after, entry.file, entry.kind, subject.snapshot.config)
-        except MemfilesError:
-            continue
-        writer.replace(store, entry, after)
-        fixed += [finding for finding, _ in problems if after != before]
-    return fixed
-
-
-def _fix_blocks(subject: CheckContext) -> list[Finding]:
-    """Not while a note is broken, since that would quietly drop its line."""
-    found = [finding for finding in check_blocks(subject) if finding.file in subject.snapshot.config.files]
-    if not found or subject.snapshot.troubles:
-        return []
-    try:
-        write_block(subject.repo, subject.snapshot)
-    except InvalidFileError:
-        return []
-    return found
-
-
-CHECKS = (check_notes, check_blocks, check_guards, check_staleness, check_links, check_conflicts, check_twins)
+# A new check is a module with one function, and a line here.
+CHECKS = (
+    CheckRow(check_notes),
+    CheckRow(check_blocks, fixes="block"),
+    CheckRow(check_guards, about_changes=True),
+    CheckRow(check_staleness, fixes="notes"),
+    CheckRow(check_links, fixes="notes"),
+    CheckRow(check_conflicts),
+    CheckRow(check_twins),
+)
 
 
 def run_checks(store: Store, *, staged: bool = False, base: str | None = None, fix: bool = False) -> list[Finding]:
-    """Errors first, then by file and line. With `fix`, those that remain."""
-    _require_sense(store, staged, base)
+    """Return the findings by severity, file and line. With `fix`, return those that remain after fixing."""
+    _check_arguments(store, staged, base)
     if fix:
-        apply_fixes(store)
+        _apply_fixes(store)
     try:
-        local = store.staged() if staged else store.worktree(with_packs=False)
-        subject = CheckContext(store.repo, local, staged, base, store.joined(local, store.pins(local.config)))
+        local = _local_notes(store, staged)
+        with_packs = store.joined(local, store.pins(local.config))
     except InvalidFileError as error:
         return [Finding("invalid", "error", error.file, error.line, None, error.problem)]
-    if staged and not subject.snapshot.all and not store.repo.has_store:
+    if staged and not local.all and not store.repo.has_store:
         return []
-    findings = [finding for check in CHECKS for finding in check(subject)]
-    return sorted(findings, key=lambda finding: (finding.severity, finding.file, finding.line))
+    findings = _findings(CheckContext(store.repo, local, staged, base, with_packs), CHECKS)
+    return sorted(findings, key=lambda finding: (SEVERITIES.index(finding.severity), finding.file, finding.line))
 
 
 def run_fixes(store: Store, *, staged: bool = False, base: str | None = None) -> list[Finding]:
-    """The first half of `fix`, for a caller that wants to say what was fixed."""
-    _require_sense(store, staged, base)
-    return apply_fixes(store)
+    """Fix what can be fixed, and return those findings without their advice. Only the work tree changes."""
+    _check_arguments(store, staged, base)
+    return _apply_fixes(store)
+
+
+def findings_about_memory(context: CheckContext) -> list[Finding]:
+    """Return the findings of all checks but those about uncommitted code, in the order of the table."""
+    return list(_findings(context, [check for check in CHECKS if not check.about_changes]))
 
 
 def lacks_history(store: Store, *, staged: bool = False) -> bool:
@@ -96,13 +76,13 @@ def lacks_history(store: Store, *, staged: bool = False) -> bool:
     if not git.shallow_boundary(store.repo):
         return False
     try:
-        return any(entry.paths for entry in (store.staged() if staged else store.worktree(with_packs=False)).active)
+        return any(entry.paths for entry in _local_notes(store, staged).active)
     except InvalidFileError:
         return False
 
 
-def _require_sense(store: Store, staged: bool, base: str | None) -> None:
-    """A mistyped command is refused before anything is written."""
+def _check_arguments(store: Store, staged: bool, base: str | None) -> None:
+    """Refuse a mistyped command before anything is written."""
     if base is None:
         return
     if staged:
@@ -110,3 +90,67 @@ def _require_sense(store: Store, staged: bool, base: str | None) -> None:
     if not base:
         raise UsageError("--base is empty; name a revision, such as origin/main")
     merge_base(store.repo, base, "HEAD")
+
+
+def _local_notes(store: Store, staged: bool = False) -> Snapshot:
+    return store.staged() if staged else store.worktree(with_packs=False)
+
+
+def _findings(context: CheckContext, checks: Iterable[CheckRow]) -> Iterator[Finding]:
+    for check in checks:
+        for result in check.run(context):
+            yield result.finding if isinstance(result, Fixable) else result
+
+
+def _fixables(context: CheckContext, fixes: str) -> list[Fixable]:
+    found = []
+    for check in CHECKS:
+        if check.fixes == fixes:
+            found += [result for result in check.run(context) if isinstance(result, Fixable)]
+    return found
+
+
+def _apply_fixes(store: Store) -> list[Finding]:
+    """Fix the notes, and then the block that is made from them. What can't be fixed is left to be reported."""
+    with writer.lock(store):
+        try:
+            settled = _fix_notes(store) + _fix_block(store)
+        except InvalidFileError:
+            return []
+    by_finding = {item.finding: item.fixed for item in settled}
+    return sorted(by_finding.values(), key=lambda finding: (finding.file, finding.line))
+
+
+def _fix_notes(store: Store) -> list[Fixable]:
+    snapshot = _local_notes(store)
+    by_note: dict[Entry, list[Fixable]] = {}
+    for item in _fixables(CheckContext(store.repo, snapshot), "notes"):
+        if item.repair:
+            by_note.setdefault(item.repair.entry, []).append(item)
+    settled = []
+    for entry, items in by_note.items():
+        before = snapshot.read(entry)
+        if isinstance(before, str):
+            continue
+        try:
+            after = repaired(before, entry.file, [item.repair for item in items if item.repair])
+            writer.vet(after, entry.file, entry.kind, snapshot.config)
+        except MemfilesError:
+            continue
+        writer.replace(store, entry, after)
+        if after != before:
+            settled += items
+    return settled
+
+
+def _fix_block(store: Store) -> list[Fixable]:
+    """Write the block anew, but not while a note is broken, since that would quietly drop its line."""
+    snapshot = _local_notes(store)
+    found = _fixables(CheckContext(store.repo, snapshot), "block")
+    if not found or snapshot.troubles:
+        return []
+    try:
+        write_block(store.repo, snapshot)
+    except InvalidFileError:
+        return []
+    return found

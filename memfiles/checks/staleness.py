@@ -1,4 +1,9 @@
-"""Holding notes against the code: what they name that was there when they named it, and is there no more."""
+"""Staleness: what a note names that was in the code when the note named it, and is there no more.
+
+A note's `paths` and the mentions in its text are its references. `find_stale` keeps those that the code lacks, finds
+the commits that wrote them, and asks whether the code had them then. `check` reports the result as `moved`, `missing`
+and `stale`, and a push turns it into a verdict on each note. Every prompt asks for verdicts, so this loads no YAML.
+"""
 
 import os
 import time
@@ -6,10 +11,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memfiles.checks import code_history, mentions
-from memfiles.checks.code_history import Code, Past
+from memfiles.checks.code_history import CodeFiles, CodeHistory, CommittedNote, is_file_on_disk
 from memfiles.checks.context import CheckContext
+from memfiles.checks.finding import Finding, command, name_in_finding
 from memfiles.checks.mentions import Mention
-from memfiles.repo import cache, git, patterns, state
+from memfiles.checks.repair import RUN_FIX, Fixable, Place, Repair, fixable, line_of
+from memfiles.repo import cache, git, state
 from memfiles.repo.location import Repo
 from memfiles.repo.patterns import anchor
 from memfiles.repo.text import decode_leniently
@@ -21,185 +28,317 @@ from memfiles.store.store import Store
 _LATEST_VERSIONS = 4
 # Enough of a large folder to tell where it went.
 _MOST_FILES = 200
+# How long a push waits for verdicts.
+_SECONDS = 0.7
+# After giving up, it is this long until the next try, which starts from what the last one cached.
+_RETRY_SECONDS = 600
+_RETRY_RECORD = "staleness-timer"
 
 
-class Claim(NamedTuple):
-    """That something exists. Without a mention, `name` is one of the note's `paths`."""
+class Reference(NamedTuple):
+    """Something that a note takes to exist. Without a `mention`, `name` is one of the note's `paths`."""
 
     entry: Entry
     name: str
     mention: Mention | None = None
 
+    @property
+    def is_path(self) -> bool:
+        return not self.mention or self.mention.is_path
 
-class Drift(NamedTuple):
-    """`now` is what to write in place of a moved path, if that is clear. `where` is a file to show the reader."""
 
-    claim: Claim
+class StaleReference(NamedTuple):
+    """A reference that held in `commit`, and has since been `moved` or deleted.
+
+    `new_names` is what to write in place of a moved path, if that is clear. `file` is one to show the reader: where a
+    file went, or where a symbol was.
+    """
+
+    reference: Reference
     moved: bool
     commit: str
-    now: tuple[str, ...] = ()
-    where: str = ""
+    new_names: tuple[str, ...] = ()
+    file: str = ""
 
 
-def claims_of(entry: Entry, mentioned: Sequence[Mention]) -> list[Claim]:
-    """A session tells what happened, which stays true."""
-    in_text = [] if entry.kind == "session" else [item for item in mentioned if item.is_path or not item.forbidden]
-    return [*(Claim(entry, path) for path in entry.paths), *(Claim(entry, item.name, item) for item in in_text)]
+class _RemovedPath(NamedTuple):
+    """The `files` that a path meant in `commit`, the `renames` among them, and the `folder` that most went to."""
+
+    reference: Reference
+    commit: str
+    files: list[str]
+    renames: dict[str, str]
+    folder: str | None
 
 
-def drifts(past: Past, claims: Sequence[Claim]) -> list[Drift]:
-    """History is read only if something is absent."""
-    named = [claim for claim in claims if claim.mention and not claim.mention.is_path]
-    absent = mentions.absent(past.code, {claim.name for claim in named})
-    named = [claim for claim in named if claim.name in absent]
-    paths = [claim for claim in claims if not claim.mention or claim.mention.is_path]
-    lost = {claim: files for claim in paths if not past.code.has(claim.name) and (files := _lost(past, claim))}
-    commits = _commits(past, [*lost, *named])
-    return [*_of_paths(past, lost, commits), *_of_symbols(past, named, commits)]
-
-
-def all_gone(found: Sequence[Drift]) -> set[Entry]:
-    """The notes that have `paths`, of which none is left. A renamed file is not gone."""
-    gone = {drift.claim for drift in found if not drift.moved and not drift.claim.mention}
-    return {entry for entry, _, _ in gone if all(Claim(entry, path) in gone for path in entry.paths)}
-
-
-def _lost(past: Past, claim: Claim) -> list[str]:
-    """The departed files that a path may mean. In text, that can be the end of a longer path."""
-    past.repo.time_left()
-    files = list(past.departed.covered(claim.name)) if past.departed.has(claim.name) else []
-    if claim.mention and (not files or "/" not in claim.name):
-        if past.code.listing.ending(claim.name):
-            return []
-        files = files or past.departed.ending(claim.name)
-    return files[:: len(files) // _MOST_FILES + 1]
-
-
-def _commits(past: Past, claims: Sequence[Claim]) -> dict[Claim, list[str]]:
-    """Where each claim was committed, newest first. Committing a note again doesn't make the rest of it true."""
-    versions = {claim.entry: past.versions(claim.entry.file) for claim in claims}
-    blobs = list({version.blob for held in versions.values() for version in held})
-    texts = {blob: decode_leniently(data) for blob, data in git.read_small_blobs(past.repo, blobs)}
-    edge = git.shallow_boundary(past.repo)
-    found = {}
-    for claim in claims:
-        commits = []
-        for version in versions[claim.entry]:
-            text = texts.get(version.blob, "")
-            if claim.name not in text and claim.name not in text.replace("\\", "/"):
-                break
-            commits.append(version.commit)
-        from_the_start = len(commits) == len(versions[claim.entry])
-        commits = [*commits[:-1][:_LATEST_VERSIONS], *commits[-1:]] or [past.code.head]
-        # A squash or a rebase commits a note on top of later code than it was written about.
-        if from_the_start and not claim.mention and claim.entry.created:
-            commits += filter(None, [past.commit_at(claim.entry.created)])
-        # Text at the edge of a shallow clone was written at an unknown time, against unknown code.
-        found[claim] = [
-            commit for commit in commits if not (claim.mention and versions[claim.entry] and commit in edge)
-        ]
-    return found
-
-
-def _of_paths(past: Past, lost: Mapping[Claim, list[str]], commits: Mapping[Claim, list[str]]) -> Iterator[Drift]:
-    had = git.objects_at(
-        past.repo, [(commit, file) for claim in lost for commit in commits[claim] for file in lost[claim]]
-    )
-    ignored = git.matching_ignore_rules(past.repo, {file for files in lost.values() for file in files})
-    found = []
-    for claim, files in lost.items():
-        for commit in commits[claim]:
-            # The commit that adds a note may also rename a file that was there when the note was written.
-            then = [f for f in files if (commit, f) in had or (not claim.mention and past.renamed_in(f) == commit)]
-            if then := [file for file in then if file not in ignored]:
-                found.append((claim, commit, then, {old: new for old in then if (new := past.follow(old))}))
-                break
-    folders = {claim: code_history.new_folder(claim.name, went) for claim, _, _, went in found}
-    old_folders = git.objects_at(
-        past.repo, [(commit, folder) for claim, commit, _, _ in found if (folder := folders[claim])]
-    )
-    used = mentions.still_used(past.code, {claim.name for claim, _, _, went in found if claim.mention and not went})
-    for claim, commit, then, went in found:
-        if not went:
-            if not (claim.mention and (claim.mention.forbidden or claim.name in used)):
-                yield Drift(claim, False, commit)
-            continue
-        if claim.mention and len(then) == 1 and then[0].endswith(f"/{claim.name}"):
-            now = tuple(went.values())
-        else:
-            is_new = (commit, folders[claim]) not in old_folders or past.renamed_in(then[0]) == commit
-            now = code_history.successors(claim.name, went, folders[claim] if is_new else None)
-            # A folder in a sentence can be replaced only by a folder.
-            now = () if claim.mention and claim.name not in went and now != (folders[claim],) else now
-        yield Drift(claim, True, commit, now, min(went.values()))
-
-
-def _of_symbols(past: Past, claims: Sequence[Claim], commits: Mapping[Claim, list[str]]) -> Iterator[Drift]:
-    asked: dict[str, set[str]] = {}
-    for claim in claims:
-        for commit in commits[claim]:
-            asked.setdefault(commit, set()).add(claim.name)
-    homes = mentions.homes(past, asked)
-    for claim in claims:
-        if had := [commit for commit in commits[claim] if homes[commit, claim.name]]:
-            yield Drift(claim, False, had[0], where=homes[had[0], claim.name])
-
-
-# Which of the notes about to be pushed no longer fit the code.
-
-
-_SECONDS = 0.7
-# After giving up, it is this long until the next try, which starts from what the last one cached.
-_REST_SECONDS = 600
-_RESTING = "staleness-timer"
+def check_staleness(context: CheckContext) -> Iterator[Finding | Fixable]:
+    """Yield a warning for each stale reference of a note in force, with a repair where a path has plainly moved."""
+    snapshot = context.snapshot
+    if not snapshot.active or not context.history:
+        return
+    mentioned = context.mentions(snapshot.active)
+    found = find_stale(context.history, _all_references(mentioned))
+    texts = context.texts(list({stale.reference.entry for stale in found}))
+    without_files = all_gone(found)
+    results = []
+    reported = set()
+    for stale in found:
+        entry, name, mention = stale.reference
+        note = snapshot.id(entry)
+        line = mention.line if mention else line_of(texts[entry], "paths", name)
+        if stale.moved:
+            # A text that has both names is telling them apart.
+            if not mention or not any(other.name in stale.new_names for other in mentioned[entry]):
+                results.append(_moved_finding(stale, note, line, mentioned[entry]))
+        elif entry.kind != "session" and (entry, name) not in reported:
+            reported.add((entry, name))
+            results.append(_deleted_finding(stale, note, line, has_files=entry not in without_files))
+    yield from dict.fromkeys(results)
 
 
 def quick_verdicts(store: Store, snapshot: Snapshot, entries: Sequence[Entry]) -> dict[str, str]:
-    """By key: "gone" where all of a note's `paths` are, or "stale". No verdict where there is no quick answer."""
+    """Return by key "gone" where all of a note's `paths` are, or "stale". What takes too long gets no verdict."""
     try:
-        return _judge(store.repo, snapshot, _judged(entries))
+        return _cached_verdicts(store.repo, snapshot, _about_this_code(entries))
     except Exception:  # A label is never worth failing a prompt for.
         return {}
 
 
 def all_verdicts(store: Store, snapshot: Snapshot, entries: Sequence[Entry]) -> dict[str, str]:
-    """The same verdicts, for a caller that can wait."""
-    repo, entries = store.repo, _judged(entries)
+    """Return the same verdicts as `quick_verdicts`, for a caller that can wait."""
+    repo = store.repo
+    entries = _about_this_code(entries)
     head = git.head(repo) if entries else None
+    if not head:
+        return {}
     try:
-        verdicts = _verdicts(repo, snapshot, head, entries, _vanished(repo, entries)) if head else {}
+        verdicts = _verdicts(repo, snapshot, head, entries, _not_on_disk(repo, entries))
     except git.GitError:
         return {}
     return {entry.key: verdict for entry, verdict in verdicts.items()}
 
 
-def _judged(entries: Sequence[Entry]) -> list[Entry]:
-    """A pack's notes are about no one repo's code."""
+def references_of(entry: Entry, mentioned: Sequence[Mention]) -> list[Reference]:
+    """Return a note's `paths`, and the mentions that it relies on."""
+    references = [Reference(entry, path) for path in entry.paths]
+    if entry.kind == "session":  # It tells what happened, which stays true.
+        return references
+    for mention in mentioned:
+        if mention.is_path or not mention.forbidden:
+            references.append(Reference(entry, mention.name, mention))
+    return references
+
+
+def find_stale(history: CodeHistory, references: Sequence[Reference]) -> list[StaleReference]:
+    """Return the references that once held and hold no more. History is read only if something is absent."""
+    symbols = [reference for reference in references if not reference.is_path]
+    absent = mentions.absent_symbols(history.code, {reference.name for reference in symbols})
+    symbols = [reference for reference in symbols if reference.name in absent]
+    paths = {}
+    for reference in references:
+        if reference.is_path and not history.code.has(reference.name):
+            files = _removed_files(history, reference)
+            if files:
+                paths[reference] = files
+    commits = _commits_that_wrote(history, [*paths, *symbols])
+    removed = list(_removed_paths(history, paths, commits))
+    return [*_stale_paths(history, removed), *_stale_symbols(history, symbols, commits)]
+
+
+def all_gone(found: Sequence[StaleReference]) -> set[Entry]:
+    """Return the notes that have `paths`, of which none is left. A renamed file is not gone."""
+    deleted: dict[Entry, set[str]] = {}
+    for stale in found:
+        entry, name, mention = stale.reference
+        if not stale.moved and not mention:
+            deleted.setdefault(entry, set()).add(name)
+    return {entry for entry, paths in deleted.items() if paths.issuperset(entry.paths)}
+
+
+def _all_references(mentioned: Mapping[Entry, Sequence[Mention]]) -> list[Reference]:
+    references = []
+    for entry, its_mentions in mentioned.items():
+        references += references_of(entry, its_mentions)
+    return references
+
+
+def _removed_files(history: CodeHistory, reference: Reference) -> list[str]:
+    """Return the removed files that a path may mean. In text, it can be the end of a longer path."""
+    history.repo.time_left()
+    name = reference.name
+    files = list(history.removed.covered(name)) if history.removed.has(name) else []
+    if reference.mention and (not files or "/" not in name):
+        if history.code.listing.ending(name):
+            return []
+        files = files or history.removed.ending(name)
+    step = len(files) // _MOST_FILES + 1
+    return files[::step]
+
+
+def _commits_that_wrote(history: CodeHistory, references: Sequence[Reference]) -> dict[Reference, list[str]]:
+    """Return the commits against whose code each reference may have been written, newest first.
+
+    The latest isn't enough: committing a note again doesn't make the rest of it true.
+    """
+    versions = {entry: history.note_versions(entry.file) for entry, _, _ in references}
+    blobs: set[str] = set()
+    for of_one_note in versions.values():
+        blobs.update(version.blob for version in of_one_note)
+    texts = {blob: decode_leniently(data) for blob, data in git.read_small_blobs(history.repo, list(blobs))}
+    boundary = git.shallow_boundary(history.repo)
+    found = {}
+    for reference in references:
+        entry, name, mention = reference
+        naming = _commits_naming(name, versions[entry], texts)
+        commits = [*naming[:-1][:_LATEST_VERSIONS], naming[-1]] if naming else [history.code.head]
+        # A squash or a rebase commits a note on top of later code than it was written about.
+        if not mention and entry.created and len(naming) == len(versions[entry]):
+            when_created = history.commit_at(entry.created)
+            if when_created:
+                commits.append(when_created)
+        # Text at the edge of a shallow clone was written at an unknown time, against unknown code.
+        if mention and versions[entry]:
+            commits = [commit for commit in commits if commit not in boundary]
+        found[reference] = commits
+    return found
+
+
+def _commits_naming(name: str, versions: Sequence[CommittedNote], texts: Mapping[str, str]) -> list[str]:
+    """Return the commits of a note's latest versions, as far back as each has the name."""
+    commits = []
+    for version in versions:
+        text = texts.get(version.blob, "")
+        if name not in text and name not in text.replace("\\", "/"):
+            break
+        commits.append(version.commit)
+    return commits
+
+
+def _removed_paths(
+    history: CodeHistory, paths: Mapping[Reference, list[str]], commits: Mapping[Reference, list[str]]
+) -> Iterator[_RemovedPath]:
+    """Yield each path that meant some of its removed files when it was written. Ignored files don't count."""
+    places = []
+    for reference, files in paths.items():
+        for commit in commits[reference]:
+            places += [(commit, file) for file in files]
+    existed = git.objects_at(history.repo, places)
+    ignored = git.matching_ignore_rules(history.repo, set().union(*paths.values()))
+
+    def was_meant(reference: Reference, commit: str, file: str) -> bool:
+        # The commit that adds a note may also rename a file that was there when the note was written.
+        return (commit, file) in existed or (not reference.mention and history.renamed_in(file) == commit)
+
+    for reference, files in paths.items():
+        for commit in commits[reference]:
+            meant = [file for file in files if file not in ignored and was_meant(reference, commit, file)]
+            if meant:
+                names = {file: history.current_name(file) for file in meant}
+                renames = {old: new for old, new in names.items() if new}
+                yield _RemovedPath(reference, commit, meant, renames, code_history.new_folder(reference.name, renames))
+                break
+
+
+def _stale_paths(history: CodeHistory, removed: Sequence[_RemovedPath]) -> Iterator[StaleReference]:
+    old_folders = git.objects_at(history.repo, [(path.commit, path.folder) for path in removed if path.folder])
+    deleted_in_text = {path.reference.name for path in removed if path.reference.mention and not path.renames}
+    in_use = mentions.paths_in_use(history.code, deleted_in_text)
+    for path in removed:
+        _, name, mention = path.reference
+        if path.renames:
+            renamed_then = history.renamed_in(path.files[0]) == path.commit
+            is_new_folder = renamed_then or (path.commit, path.folder) not in old_folders
+            new_names = _new_names(path, is_new_folder)
+            yield StaleReference(path.reference, True, path.commit, new_names, file=min(path.renames.values()))
+        elif not mention or not (mention.forbidden or name in in_use):
+            yield StaleReference(path.reference, False, path.commit)
+
+
+def _new_names(path: _RemovedPath, is_new_folder: bool) -> tuple[str, ...]:
+    """Return what to write in place of a moved path, or nothing if that isn't clear."""
+    _, name, mention = path.reference
+    if mention and len(path.files) == 1 and path.files[0].endswith(f"/{name}"):
+        return tuple(path.renames.values())
+    names = code_history.successors(name, path.renames, path.folder if is_new_folder else None)
+    # A folder in a sentence can be replaced only by a folder.
+    if mention and name not in path.renames and names != (path.folder,):
+        return ()
+    return names
+
+
+def _stale_symbols(
+    history: CodeHistory, symbols: Sequence[Reference], commits: Mapping[Reference, list[str]]
+) -> Iterator[StaleReference]:
+    asked = []
+    for reference in symbols:
+        asked += [(commit, reference.name) for commit in commits[reference]]
+    files = mentions.files_with_symbols(history, asked)
+    for reference in symbols:
+        for commit in commits[reference]:
+            file = files[commit, reference.name]
+            if file:
+                yield StaleReference(reference, False, commit, file=file)
+                break
+
+
+def _moved_finding(stale: StaleReference, note: str, line: int, mentioned: Sequence[Mention]) -> Finding | Fixable:
+    entry, name, mention = stale.reference
+    shown = name_in_finding(name)
+    if not stale.new_names:
+        cause = f"the files of {shown} have moved, one to {name_in_finding(stale.file)}"
+        advice = f"name their place with {command('edit', note)}"
+        return Finding("moved", "warning", entry.file, line, note, f"{cause}; {advice}")
+    if mention:
+        # A line gets one finding, however often it has the path.
+        paths_on_line = [other for other in mentioned if other.is_path and other.line == line]
+        places = tuple(Place(line, other.column) for other in paths_on_line if other.name == name)
+        repair = Repair(entry, name, stale.new_names, places=places)
+    else:
+        repair = Repair(entry, name, stale.new_names, key="paths")
+    cause = f"{shown} is now {', '.join(map(name_in_finding, stale.new_names))}"
+    return fixable(Finding("moved", "warning", entry.file, line, note, cause), RUN_FIX, repair)
+
+
+def _deleted_finding(stale: StaleReference, note: str, line: int, *, has_files: bool) -> Finding:
+    entry, name, mention = stale.reference
+    shown = name_in_finding(name)
+    edit = command("edit", note)
+    retire = command("retire", note)
+    if mention:
+        evidence = f"{name_in_finding(stale.file) or 'the repo'} had it in {stale.commit[:10]}"
+        message = f"`{shown}` is no longer in the code ({evidence}); run {edit}, or {retire}"
+    elif has_files:
+        message = f"{shown} is gone; take it out of `paths` with {edit}"
+    else:
+        message = f"{shown} is gone, and the note has no file left; run {retire}, or give it new paths with {edit}"
+    return Finding("stale" if mention else "missing", "warning", entry.file, line, note, message)
+
+
+def _about_this_code(entries: Sequence[Entry]) -> list[Entry]:
+    """Return the notes that can go stale. A pack's are about no one repo's code."""
     return [entry for entry in entries if entry.kind != "session" and not entry.in_pack]
 
 
-def _vanished(repo: Repo, entries: list[Entry]) -> set[Entry]:
-    return {entry for entry in entries if entry.paths and not any(_on_disk(repo, path) for path in entry.paths)}
-
-
-def _judge(repo: Repo, snapshot: Snapshot, entries: list[Entry]) -> dict[str, str]:
+def _cached_verdicts(repo: Repo, snapshot: Snapshot, entries: list[Entry]) -> dict[str, str]:
     head = git.head(repo) if entries else None
     if not head:
         return {}
-    vanished = _vanished(repo, entries)
+    not_on_disk = _not_on_disk(repo, entries)
     # Staging can turn a deletion into a rename.
-    staging = cache.stamps_of([os.path.join(repo.git_dir, "index")] if vanished else [])
-    keys = {
-        entry: f"{entry.key} {head} {staging if entry in vanished else _has_a_file(repo, entry)}" for entry in entries
-    }
+    index_stamp = cache.stamps_of([os.path.join(repo.git_dir, "index")] if not_on_disk else [])
+    keys = {}
+    for entry in entries:
+        disk = index_stamp if entry in not_on_disk else _has_a_file(repo, entry)
+        keys[entry] = f"{entry.key} {head} {disk}"
 
     def try_in_time(missing: list[Entry]) -> dict[Entry, str]:
-        if float(state.load_record(repo, _RESTING).get(head, 0)) >= time.time():
+        retry_at = float(state.load_record(repo, _RETRY_RECORD).get(head, 0))
+        if retry_at >= time.time():
             return {}
         try:
-            verdicts = _verdicts(repo.with_time_limit(_SECONDS), snapshot, head, missing, vanished)
+            verdicts = _verdicts(repo.with_time_limit(_SECONDS), snapshot, head, missing, not_on_disk)
         except (TimeoutError, git.GitError):
-            state.save_record(repo, _RESTING, {head: str(time.time() + _REST_SECONDS)})
+            state.save_record(repo, _RETRY_RECORD, {head: str(time.time() + _RETRY_SECONDS)})
             return {}
         return {entry: verdicts.get(entry, "") for entry in missing}
 
@@ -208,26 +347,33 @@ def _judge(repo: Repo, snapshot: Snapshot, entries: list[Entry]) -> dict[str, st
 
 
 def _verdicts(
-    repo: Repo, snapshot: Snapshot, head: str, entries: list[Entry], vanished: set[Entry]
+    repo: Repo, snapshot: Snapshot, head: str, entries: list[Entry], not_on_disk: set[Entry]
 ) -> dict[Entry, str]:
-    """Against HEAD, so that they hold until it moves. Only a note whose files have left the disk looks there."""
-    mentioned = CheckContext(repo, snapshot).mentions(entries)
-    claims = [claim for entry in entries for claim in claims_of(entry, mentioned[entry])]
-    on_disk = [claim for claim in claims if not claim.mention and claim.entry in vanished]
-    at_head = [
-        claim for claim in claims if claim.mention or not (claim.entry in vanished or _has_a_file(repo, claim.entry))
-    ]
-    found = drifts(Past(Code(repo, head, "worktree"), snapshot.cache), on_disk)
-    found += drifts(Past(Code(repo, head, "head"), snapshot.cache), at_head)
-    stale = {drift.claim.entry: "stale" for drift in found if drift.claim.mention and not drift.moved}
-    return stale | dict.fromkeys(all_gone(found), "gone")
+    """Return verdicts against HEAD, so that they hold until it moves. Only paths that left the disk look there."""
+    against_head = []
+    against_disk = []
+    for reference in _all_references(CheckContext(repo, snapshot).mentions(entries)):
+        if reference.mention:
+            against_head.append(reference)
+        elif reference.entry in not_on_disk:
+            against_disk.append(reference)
+        elif not _has_a_file(repo, reference.entry):
+            against_head.append(reference)
+    found = find_stale(CodeHistory(CodeFiles(repo, head, "worktree"), snapshot.cache), against_disk)
+    found += find_stale(CodeHistory(CodeFiles(repo, head, "head"), snapshot.cache), against_head)
+    verdicts = {stale.reference.entry: "stale" for stale in found if stale.reference.mention and not stale.moved}
+    return verdicts | dict.fromkeys(all_gone(found), "gone")
 
 
-def _on_disk(repo: Repo, pattern: str) -> bool:
-    """Whether anything could match."""
-    return os.path.lexists(repo.path(anchor(pattern)))
+def _not_on_disk(repo: Repo, entries: list[Entry]) -> set[Entry]:
+    """Return the notes that have `paths`, none of which could match anything on the disk."""
+    found = set()
+    for entry in entries:
+        if entry.paths and not any(os.path.lexists(repo.path(anchor(path))) for path in entry.paths):
+            found.add(entry)
+    return found
 
 
 def _has_a_file(repo: Repo, entry: Entry) -> bool:
-    """Whether one of its files is certainly there, whatever HEAD has."""
-    return any(patterns.is_literal(path) and os.path.isfile(repo.path(path)) for path in entry.paths)
+    """Whether one of a note's files is certainly there, whatever HEAD has."""
+    return any(is_file_on_disk(repo, path) for path in entry.paths)

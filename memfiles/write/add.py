@@ -14,7 +14,7 @@ from memfiles.store import worktree, writer
 from memfiles.store.entry import Entry, name_of, place_for
 from memfiles.store.snapshot import Snapshot, random_ending
 from memfiles.store.store import Store
-from memfiles.write.advisor import advisor
+from memfiles.write.advisor import advise, advisor
 from memfiles.write.options import AddOptions, check_validity, front_matter
 
 # Adding a note, unless it is there already, and ending the one that it replaces. The caller holds the write lock.
@@ -187,8 +187,6 @@ def _advised(
     model = advisor(store, snapshot, warn)
     if not model or not model.may_read("private" if new.private else "repo"):
         return {}
-    from memfiles.write.advice import advise
-
     try:
         advice = advise(model, snapshot, new, candidates)
     except KeyboardInterrupt:

@@ -1,40 +1,52 @@
-"""Asking the user's language model. Its reply is untrusted, and its failure only means going on without it."""
+"""Asking the user's language model, and what `add` asks it: a new note's labels, and a verdict on each neighbour.
+
+Its reply is untrusted, and its failure only means going on without it. Most users have no model, so the modules that
+load Jinja2 and HTTP are imported only once there is one.
+"""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from memfiles.errors import InvalidFileError, MemfilesError
+from memfiles.notes.gate import scan
+from memfiles.notes.note import Content, Note
+from memfiles.notes.prose import one_line
 from memfiles.search.models import settings
+from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
 if TYPE_CHECKING:
     from memfiles.search.models.chat import Chat
+    from memfiles.search.nearest import Near
+    from memfiles.write.add import Addition
 
 # A model that gives this many useless replies in a row is not up to the task.
 _MOST_MISSES = 3
-
-
-def advisor(store: Store, snapshot: Snapshot, warn: Callable[[str], None]) -> Advisor | None:
-    """None unless `memfiles.llm` is set, and set rightly."""
-    try:
-        chat = settings.language_model(store.repo)
-    except MemfilesError as error:
-        warn(f"going on without the language model: {error}")
-        return None
-    return Advisor(chat, snapshot, warn) if chat else None
+_MOST_NEIGHBOURS = 5
+# Below this, a note has no more than a chance word in common with the new one.
+_LEAST_SHARE = 0.15
+_MOST_KNOWN_TAGS = 20
+# Characters of the new note and of each neighbour, so that the prompt fits a context of 2,048 tokens.
+_OWN_TEXT = 1800
+_OTHER_TEXT = 400
+_VERDICTS = ("unrelated", "related", "refines", "contradicts", "caused_by")
 
 
 class Advisor:
-    """Warns of its first failure alone. `stopped` says that it has given up, and that `ask` now returns at once."""
+    """A model that warns of its first failure alone. Once it has `stopped`, `ask` returns at once."""
 
     def __init__(self, chat: Chat, snapshot: Snapshot, warn: Callable[[str], None]) -> None:
         from memfiles.push.templates import Templates
 
-        self._chat, self._warn = chat, warn
+        self._chat = chat
+        self._warn = warn
         self._allow = snapshot.config.allow
         self._templates = Templates(snapshot)
         self._overridden = set(snapshot.templates)
@@ -51,13 +63,14 @@ class Advisor:
         return origin == "repo" or self.on_this_machine
 
     def ask(self, template: str, variables: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any] | None:
-        """`template` is a file's name in templates/, and `variables` are what JSON can hold."""
+        """Return the model's reply, or None. `template` is a file in templates/, and `variables` are JSON values."""
         from memfiles.search.models.chat import ReplyError
 
         if self.stopped:
             return None
         try:
-            reply = self._checked(self._chat.reply(self._prompt(template, variables, schema), schema), schema)
+            prompt = self._prompt(template, variables, schema)
+            reply = self._checked(self._chat.reply(prompt, schema), schema)
         except MemfilesError as error:
             self._misses += 1
             self.stopped = not isinstance(error, ReplyError) or self._misses >= _MOST_MISSES
@@ -74,7 +87,11 @@ class Advisor:
 
         # A server holds the model to the schema, but doesn't show it.
         shown = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
-        prompt = self._render("llm-reply.md.j2", {"task": self._render(template, variables).strip(), "schema": shown})
+        try:
+            task = self._render(template, variables).strip()
+            prompt = self._render("llm-reply.md.j2", {"task": task, "schema": shown})
+        except OverflowError:
+            raise ReplyError("the prompt is over a million characters; split the longest notes") from None
         if tokens.estimate(prompt) > PROMPT_TOKENS:
             raise ReplyError(f"the prompt is over {PROMPT_TOKENS:,} tokens; split the longest notes")
         try:
@@ -92,12 +109,7 @@ class Advisor:
                 self._overridden.remove(template)
                 self._warn(str(error))
         # Rendered afresh: `Templates` shows a shipped template only the shape of flat variables.
-        try:
-            return jinja.render(templates.shipped(template), variables)
-        except OverflowError:
-            from memfiles.search.models.chat import ReplyError
-
-            raise ReplyError("the prompt is over a million characters; split the longest notes") from None
+        return jinja.render(templates.shipped(template), variables)
 
     def _checked(self, reply: object, schema: dict[str, Any]) -> dict[str, Any]:
         from memfiles.search.models.chat import ReplyError, conform
@@ -108,10 +120,91 @@ class Advisor:
             raise ReplyError(f"the reply of {self._chat.model} was refused, since {error}; try another model") from None
 
     def _gated(self, text: str) -> str:
-        from memfiles.notes.gate import scan
-
+        """Return a text with its markup defused. Raises ValueError if it holds a threat."""
         text = text.encode(errors="replace").decode()
         for threat in scan.scan(text):
             if threat.fingerprint not in self._allow:
                 raise ValueError(f"it holds {threat.what}")
         return scan.defuse(text)
+
+
+def advisor(store: Store, snapshot: Snapshot, warn: Callable[[str], None]) -> Advisor | None:
+    """Return the user's model, or None unless `memfiles.llm` is set, and set rightly."""
+    try:
+        chat = settings.language_model(store.repo)
+    except MemfilesError as error:
+        warn(f"going on without the language model: {error}")
+        return None
+    return Advisor(chat, snapshot, warn) if chat else None
+
+
+def advise(
+    model: Advisor, snapshot: Snapshot, new: Addition, candidates: Sequence[Near]
+) -> tuple[Content, dict[Entry, str]] | None:
+    """Return the note with the labels that its author left out, and the type of each link that the model approves."""
+    near = [item.entry for item in candidates if item.share >= _LEAST_SHARE]
+    entries = [entry for entry in near if model.may_read(entry.origin)][:_MOST_NEIGHBOURS]
+    neighbours = snapshot.notes(entries)
+    variables = {
+        "note": _excerpt(new.content, _OWN_TEXT),
+        "neighbours": [{"id": note.id} | _excerpt(note, _OTHER_TEXT) for note in neighbours],
+        "tags": _commonest_tags(snapshot),
+    }
+    reply = model.ask("enrich.md.j2", variables, _reply_schema(neighbours))
+    if not reply:
+        return None
+    tags = ["-".join(tag.lower().split()) for tag in reply["tags"]]
+    labelled = replace(
+        new.given,
+        keywords=_tidied(reply["keywords"]),
+        tags=new.given.tags or _tidied(tags),
+        context=one_line(reply["context"]) or None,
+    )
+    links = {}
+    for entry, note in zip(entries, neighbours, strict=True):
+        verdict = reply["links"][note.id]
+        if verdict != "unrelated":
+            links[entry] = verdict
+    return labelled, links
+
+
+def _excerpt(content: Content, length: int) -> dict[str, str]:
+    return {"kind": content.kind, "title": content.title[:length], "text": content.body[:length]}
+
+
+def _commonest_tags(snapshot: Snapshot) -> list[str]:
+    counts: Counter[str] = Counter()
+    for entry in snapshot.entries:
+        if entry.origin == "repo":
+            counts.update(entry.tags)
+    return [tag for tag, _ in counts.most_common(_MOST_KNOWN_TAGS)]
+
+
+def _reply_schema(neighbours: Sequence[Note]) -> dict[str, Any]:
+    fields = {
+        "keywords": _labels_schema(6),
+        "tags": _labels_schema(3),
+        "context": {"type": "string", "maxLength": 200},
+    }
+    if neighbours:
+        verdict = {"type": "string", "enum": list(_VERDICTS)}
+        fields["links"] = _object_schema({note.id: verdict for note in neighbours})
+    return _object_schema(fields)
+
+
+def _object_schema(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": list(fields)}
+
+
+def _labels_schema(most: int) -> dict[str, Any]:
+    return {"type": "array", "items": {"type": "string", "maxLength": 40}, "maxItems": most}
+
+
+def _tidied(labels: list[str]) -> tuple[str, ...]:
+    """Return labels without repeats and blanks, and without commas, which would part one in two."""
+    found = {}
+    for label in labels:
+        text = one_line(label.replace(",", " "))
+        if re.search(r"\w", text):
+            found[text.casefold()] = text
+    return tuple(found.values())

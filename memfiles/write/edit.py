@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from memfiles.errors import MemfilesError
 from memfiles.notes.dates import read_period
+from memfiles.notes.note import Content
 from memfiles.notes.parse import wikilinks
 from memfiles.notes.prose import one_line
 from memfiles.repo import git, history
@@ -18,46 +20,37 @@ from memfiles.write.options import NoteOptions, When, check_validity, front_matt
 
 @dataclass(frozen=True)
 class Forgotten:
+    """A note that was deleted. `in_history` says whether a commit still holds it."""
+
     id: str
     file: str
     in_history: bool
 
 
 def edit(store: Store, reference: str, options: NoteOptions) -> str:
-    """Lists are added to, and emptied first if one of the new items is empty. Returns the note's file."""
+    """Change a note's front matter, and return its file. A list is added to, unless one of the new items is empty."""
     with writer.lock(store):
         snapshot = store.worktree()
         entry = snapshot.find(reference)
-        snapshot.note(entry)
+        snapshot.note(entry)  # Refuses one that is unreadable or withheld.
         note = writer.written(store, entry)
-        changes = front_matter(store, snapshot, options)
-        for name, old, given in (
-            ("paths", note.paths, options.get("paths")),
-            ("tags", note.tags, options.get("tags")),
-        ):
-            if given and "" not in listed(given):
-                changes[name] = _joined(old, changes[name])
-        if "links" in changes:
-            mentioned = wikilinks(note.body)
-            changes["links"] = {
-                kind: _joined(
-                    [old for old in note.links.get(kind, ()) if kind != "related" or old not in mentioned],
-                    ids,
-                )
-                for kind, ids in changes["links"].items()
-            }
-        if "valid_from" in changes or "valid_until" in changes:
-            check_validity(changes.get("valid_from", note.valid_from), changes.get("valid_until", note.valid_until))
+        changes = _with_old_items(note, front_matter(store, snapshot, options), options)
         start = changes.get("valid_from", note.valid_from)
-        replaced = snapshot.find(other) if (other := options.get("supersedes")) else None
-        if replaced and replaced.in_pack:
-            name = overridden(snapshot, replaced, entry.origin == "private")
-            changes["supersedes"], replaced = _joined(note.supersedes, [name]), None
-        data = _superseded(store, snapshot, replaced, entry, start) if replaced else b""
-        changes = {name: value for name, value in changes.items() if value != getattr(note, name)}
+        if "valid_from" in changes or "valid_until" in changes:
+            check_validity(start, changes.get("valid_until", note.valid_until))
+        others = {}
+        supersedes = options.get("supersedes")
+        if supersedes:
+            old = snapshot.find(supersedes)
+            if old.in_pack:
+                name = overridden(snapshot, old, entry.origin == "private")
+                changes["supersedes"] = _joined(note.supersedes, [name])
+            else:
+                others[old] = _superseded(store, snapshot, old, entry, start)
+        changes = {key: value for key, value in changes.items() if value != getattr(note, key)}
         writer.replace(store, entry, writer.edited(store, entry, changes, snapshot.config))
-        if replaced:
-            writer.replace(store, replaced, data)
+        for other, data in others.items():
+            writer.replace(store, other, data)
     return entry.file
 
 
@@ -74,7 +67,7 @@ def rewrite(store: Store, reference: str, before: bytes, after: bytes) -> str:
 
 
 def retire(store: Store, reference: str, reason: str | None, valid_until: When | None) -> str:
-    """A note that has ended keeps its date, unless another is given."""
+    """End a note's validity, and return its file. One that has ended keeps its date, unless another is given."""
     with writer.lock(store):
         snapshot = store.worktree()
         entry = snapshot.find(reference)
@@ -91,6 +84,7 @@ def retire(store: Store, reference: str, reason: str | None, valid_until: When |
 
 
 def forget(store: Store, reference: str, warn: Callable[[str], None]) -> Forgotten:
+    """Delete a note and the caches. `reference` must be its whole id or its path."""
     with writer.lock(store):
         snapshot = store.worktree()
         entry = snapshot.find(reference)
@@ -104,13 +98,29 @@ def forget(store: Store, reference: str, warn: Callable[[str], None]) -> Forgott
     return Forgotten(snapshot.id(entry), entry.file, in_history)
 
 
+def _with_old_items(note: Content, changes: dict[str, Any], options: NoteOptions) -> dict[str, Any]:
+    """Return the changes with the note's present paths, tags and links before the new ones."""
+    merged = dict(changes)
+    for key, given in (("paths", options.get("paths")), ("tags", options.get("tags"))):
+        if given and "" not in listed(given):
+            merged[key] = _joined(getattr(note, key), changes[key])
+    if "links" in changes:
+        # A wikilink in the text reads as a `related` link, and needn't be in the front matter too.
+        in_text = wikilinks(note.body)
+        related = [target for target in note.links.get("related", ()) if target not in in_text]
+        old = {**note.links, "related": related}
+        merged["links"] = {kind: _joined(old.get(kind, ()), ids) for kind, ids in changes["links"].items()}
+    return merged
+
+
 def _superseded(store: Store, snapshot: Snapshot, old: Entry, new: Entry, start: str | None) -> bytes:
-    """The old note ends when its successor starts or, if that was written first, now."""
+    """Return the old note's bytes, ending when its successor starts or, if that was written first, now."""
     if old == new or snapshot.status(new) not in ("active", "scheduled"):
         problem = "can't supersede itself" if old == new else "has ended, and can't supersede another"
         raise MemfilesError(f"{snapshot.id(new)} {problem}; name the new note first, and the old one in --supersedes")
     if not start:
-        start = new.created if new.created and new.created >= (old.valid_from or old.created or "") else snapshot.now
+        old_start = old.valid_from or old.created or ""
+        start = new.created if new.created and new.created >= old_start else snapshot.now
     return ended(store, snapshot, old, snapshot.id(new), start, new.origin == "private")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
+from functools import partial
 from typing import Any, TypedDict
 
 from memfiles.errors import UsageError
@@ -14,7 +15,7 @@ When = str | date
 
 
 class NoteOptions(TypedDict, total=False):
-    """`paths` start at the repo root. `links` maps a type of link to ids."""
+    """What `add` and `edit` take. `paths` start at the repo root. `links` maps a type of link to ids."""
 
     paths: Sequence[str]
     tags: Sequence[str]
@@ -29,7 +30,7 @@ class NoteOptions(TypedDict, total=False):
 
 
 class AddOptions(NoteOptions, total=False):
-    """`source` says who wrote the note, where that wasn't a person. `enrich=False` writes only what is given."""
+    """What only `add` takes. `source` names a writer that isn't a person. `enrich=False` writes only what is given."""
 
     private: bool
     source: str | None
@@ -37,46 +38,72 @@ class AddOptions(NoteOptions, total=False):
 
 
 def listed(value: Sequence[str]) -> list[str]:
-    """One string is one item, not a list of letters."""
+    """Return a list of the items. One string is one item, and not a list of letters."""
     return [value] if isinstance(value, str) else list(value)
 
 
-def front_matter(store: Store, snapshot: Snapshot, options: NoteOptions) -> dict[str, Any]:
-    """The keys that the options name. An empty date or pattern gives None."""
-    from memfiles.notes import parse
-
-    if unknown := options.keys() - AddOptions.__annotations__.keys():
+def require_known(options: Mapping[str, object], known: type) -> None:
+    """Raise TypeError, as Python would, for a keyword that the TypedDict `known` doesn't have."""
+    unknown = options.keys() - known.__annotations__.keys()
+    if unknown:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+
+def front_matter(store: Store, snapshot: Snapshot, options: NoteOptions) -> dict[str, Any]:
+    """Return the keys that the options name, with their values. An empty date or pattern gives None."""
+    require_known(options, AddOptions)
+    keys: dict[str, Any] = {}
+    for option, (key, read) in _readers(store, snapshot).items():
+        given = options.get(option)
+        if given in (None, (), [], {}):
+            continue
+        try:
+            value = read(given)
+        except ValueError as error:
+            raise UsageError(f"{option.replace('_', '-')}: {error}") from None
+        # Both kinds of guard go under one key.
+        keys[key] = keys[key] | value if key in keys else value
+    return keys
+
+
+def check_validity(valid_from: str | None, valid_until: str | None) -> None:
+    """Refuse dates between which a note would never be in force."""
+    if valid_from and valid_until and valid_until <= valid_from:
+        raise UsageError(f"the note would end ({valid_until}) before it starts ({valid_from}); change a date")
+
+
+def _readers(store: Store, snapshot: Snapshot) -> dict[str, tuple[str, Callable[[Any], object]]]:
+    """Return, for each option, its front matter key and the function that reads its value."""
+    from memfiles.notes import parse  # Loads YAML, which the commands that only read do without.
+
+    def paths(given: Sequence[str]) -> object:
+        return parse.paths(listed(given))
+
+    def tags(given: Sequence[str]) -> object:
+        return parse.items(list(patterns.split_list(",".join(listed(given)))))
 
     def instant(when: When) -> str | None:
         return read_period(str(when), store.clock()).first if when else None
 
     def links(given: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:
-        typed = parse.links({kind: listed(targets) for kind, targets in given.items()}).items()
-        return {kind: tuple(snapshot.id(snapshot.find(target)) for target in targets) for kind, targets in typed}
+        typed = parse.links({kind: listed(targets) for kind, targets in given.items()})
+        whole_ids = {}
+        for kind, targets in typed.items():
+            whole_ids[kind] = tuple(snapshot.id(snapshot.find(target)) for target in targets)
+        return whole_ids
 
-    readers: dict[str, tuple[str, Callable[[Any], object]]] = {
-        "paths": ("paths", lambda given: parse.paths(listed(given))),
-        "tags": ("tags", lambda given: parse.items([*patterns.split_list(",".join(listed(given)))])),
+    def guard(kind: str, pattern: str) -> object:
+        return parse.guard({kind: pattern}) or {kind: None}
+
+    return {
+        "paths": ("paths", paths),
+        "tags": ("tags", tags),
         "pin": ("pinned", bool),
         "valid_from": ("valid_from", instant),
         "valid_until": ("valid_until", instant),
         "links": ("links", links),
         "confidence": ("confidence", parse.confidence),
         "source": ("source", parse.text),
-        "guard_command": ("guard", lambda given: parse.guard({"command": given}) or {"command": None}),
-        "guard_code": ("guard", lambda given: parse.guard({"code": given}) or {"code": None}),
+        "guard_command": ("guard", partial(guard, "command")),
+        "guard_code": ("guard", partial(guard, "code")),
     }
-    keys: dict[str, Any] = {}
-    for option, (key, read) in readers.items():
-        if (given := options.get(option)) not in (None, (), [], {}):
-            try:
-                keys[key] = keys[key] | read(given) if key in keys else read(given)
-            except ValueError as error:
-                raise UsageError(f"{option.replace('_', '-')}: {error}") from None
-    return keys
-
-
-def check_validity(valid_from: str | None, valid_until: str | None) -> None:
-    if valid_from and valid_until and valid_until <= valid_from:
-        raise UsageError(f"the note would end ({valid_until}) before it starts ({valid_from}); change a date")

@@ -1,58 +1,26 @@
-"""What a range changes in memory, as data."""
+"""What a range, or a move of a pack's pin, changes in memory, as data."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import NamedTuple
 
-from memfiles.checks.diff import reach, settings, sides
+from memfiles.checks.diff import reach, sides
 from memfiles.checks.diff.reach import Reach
-from memfiles.checks.diff.settings import of_packs
-from memfiles.checks.diff.sides import Affected, Renames, affected
-from memfiles.checks.diff.text import name
+from memfiles.checks.diff.sides import Range, Renames
+from memfiles.checks.finding import name_in_diff
 from memfiles.errors import InvalidFileError
+from memfiles.notes.config import Config, Pin
 from memfiles.push.committed import belongs, committed_block
 from memfiles.push.lines import Lines
 from memfiles.push.templates import Templates
-from memfiles.store.changes import Change, Difference, Version, compare
+from memfiles.repo import patterns
+from memfiles.repo.location import Repo
+from memfiles.store.changes import Change, Difference, Version, compare, versions
+from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot, describe
 from memfiles.store.store import Store
-
-# What enters and leaves the prewarm block, going by the notes on each side and not by the committed copy.
-
-
-class Move(NamedTuple):
-    """A note's line on each side. `crowded` says that it belongs in the new block, and has no room there."""
-
-    id: str
-    old: str
-    new: str
-    crowded: bool = False
-
-
-def block_lines(snapshot: Snapshot) -> dict[str, str]:
-    """By id. Raises InvalidFileError if one of the repo's templates fails."""
-    lines = Lines(snapshot, Templates(snapshot))
-    entries = {id: snapshot.named(id) for id in committed_block(snapshot).ids}
-    return {id: lines.text(entry) for id, entry in entries.items() if entry}
-
-
-def block_moves(
-    old: dict[str, str], new: dict[str, str], after: Snapshot, differences: Sequence[Difference]
-) -> list[Move]:
-    renamed = {item.old.id: item.new.id for item in differences if item.old and item.new}
-    old = {renamed.get(id, id): line for id, line in old.items()}
-    found = [Move(id, old.get(id, ""), line) for id, line in new.items() if line != old.get(id)]
-    for id, line in old.items():
-        if id not in new:
-            entry = after.named(id)
-            found.append(Move(id, line, "", bool(entry and entry not in after.troubles and belongs(entry))))
-    return found
-
-
-def unplaced_notes(new: dict[str, str], differences: Sequence[Difference]) -> int:
-    """How many of the added notes would be in the block if it had room."""
-    added = (item.new for item in differences if item.new and item.new.content and not item.old)
-    return sum(belongs(note.entry) and note.id not in new for note in added)
 
 
 @dataclass(frozen=True)
@@ -63,9 +31,19 @@ class Prewarm:
     left: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Affected:
+    """An unchanged note about code that changed. `files` are the changed ones that its `paths` cover."""
+
+    id: str
+    kind: str
+    title: str
+    files: tuple[str, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Diff:
-    """`warnings` names what the range leaves unreadable or withheld."""
+    """What a range changes in memory. `warnings` names what it leaves unreadable or withheld."""
 
     changes: tuple[Change, ...]
     reach: tuple[Reach, ...]
@@ -74,91 +52,210 @@ class Diff:
     warnings: tuple[str, ...]
 
 
+@dataclass
+class NoteChanges:
+    """The changed notes of the repo, a pack, or both. `successors` has what replaces each superseded one, by id."""
+
+    differences: list[Difference] = field(default_factory=list)
+    successors: dict[str, Version] = field(default_factory=dict)
+    reaches: list[Reach] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def extend(self, other: "NoteChanges") -> None:
+        self.differences += other.differences
+        self.successors |= other.successors
+        self.reaches += other.reaches
+        self.warnings += other.warnings
+
+
+class LineChange(NamedTuple):
+    """A note's line in the block on each side. `crowded_out` says that it belongs in the new one, and has no room."""
+
+    id: str
+    old: str
+    new: str
+    crowded_out: bool = False
+
+
+class BlockChanges(NamedTuple):
+    """The lines of the block that differ. `unplaced` counts the added notes that would be in it if it had room."""
+
+    lines: list[LineChange]
+    unplaced: int = 0
+    warning: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Review:
     """A Diff, and the texts behind it that a report quotes."""
 
     diff: Diff
-    ends: sides.Range
+    ends: Range
     renames: Renames
     before: Snapshot
     after: Snapshot
-    differences: list[Difference]
-    successors: dict[str, Version]
-    moves: list[Move]
-    unplaced: int
-
-
-def diff(store: Store, range: str | None = None) -> Diff:
-    return review(store, range).diff
+    notes: NoteChanges
+    block: BlockChanges
 
 
 def review(store: Store, range: str | None = None) -> Review:
+    """Compare the two ends of a range, which is written as for `git diff`."""
     ends = sides.read_range(store.repo, range)
     before, after = sides.snapshots(store, ends)
-    differences = compare(before, after)
-    successors = reach.successors(after, differences)
-    warnings = _troubles(before, after)
     renames = Renames(store.repo, ends)
-    reaches = reach.of_notes(before, after, differences, successors, renames)
-    packs = []
-    if broken := sides.config_problem(store, ends.new) if ends.new else None:
-        warnings.append(_problem(broken))
+    notes = _note_changes(before, after, "repo", renames)
+    broken_config = sides.config_problem(store, ends.new) if ends.new else None
+    if broken_config:
+        notes.warnings.append(_problem(broken_config))
     else:
-        reaches += settings.of_config(before, after)
-        packs = list(of_packs(store, before.config, after.config))
-    for pack in packs:
-        differences, successors = differences + pack.differences, successors | pack.successors
-        reaches, warnings = reaches + pack.reaches, warnings + pack.warnings
-    reaches += settings.of_templates(before, after)
-
-    moves, unplaced, side = [], 0, "new"
-    try:
-        lines, side = block_lines(after), "old"
-        moves = block_moves(block_lines(before), lines, after, differences)
-        unplaced = unplaced_notes(lines, differences)
-    except InvalidFileError as error:
-        warnings.append(f"{_problem(error)} (on the {side} side, so the prewarm blocks are not compared)")
-
-    changed = {item.new.entry for item in differences if item.new}
-    kept = [entry for entry in after.active if entry.path_lines and entry.origin == "repo" and entry not in changed]
-    found = Diff(
-        changes=tuple(_gated(item) for item in differences),
-        reach=tuple(reaches),
+        notes.reaches += reach.of_config(before, after)
+        for old, new in _changed_pins(before.config, after.config):
+            notes.extend(pack_changes(store, old, new))
+    notes.reaches += reach.of_templates(before, after)
+    block = _block_changes(before, after, notes.differences)
+    if block.warning:
+        notes.warnings.append(block.warning)
+    diff = Diff(
+        changes=tuple(map(_gated_change, notes.differences)),
+        reach=tuple(notes.reaches),
         prewarm=Prewarm(
-            entered=tuple(move.id for move in moves if not move.old),
-            left=tuple(move.id for move in moves if not move.new),
+            entered=tuple(line.id for line in block.lines if not line.old),
+            left=tuple(line.id for line in block.lines if not line.new),
         ),
-        affected=tuple(affected(after, kept, sides.changed_code(store.repo, ends)) if kept else ()),
-        warnings=tuple(warnings),
+        affected=tuple(_affected(store.repo, ends, after, notes.differences)),
+        warnings=tuple(notes.warnings),
     )
-    return Review(
-        diff=found,
-        ends=ends,
-        renames=renames,
-        before=before,
-        after=after,
-        differences=differences,
-        successors=successors,
-        moves=moves,
-        unplaced=unplaced,
-    )
+    return Review(diff=diff, ends=ends, renames=renames, before=before, after=after, notes=notes, block=block)
 
 
-def _troubles(before: Snapshot, after: Snapshot) -> list[str]:
-    """A note that was broken before, and is untouched, is no part of this range."""
-    return [
-        f"{name(entry.file)}:{troubles[0].line}: {describe(troubles[0])}"
-        for entry, troubles in after.troubles.items()
-        if entry.origin == "repo" and entry not in before.troubles
-    ]
+def pack_changes(store: Store, old: Pin | None, new: Pin | None) -> NoteChanges:
+    """Compare two pins of a pack. Nothing is fetched: where this machine lacks a side, there is only a warning."""
+    before = store.pack(old)
+    after = store.pack(new)
+    changes = NoteChanges(reaches=list(reach.of_pin(old, new)))
+    name = next(pin.name for pin in (new, old) if pin)
+    missing = [*before.missing, *after.missing]
+    if missing:
+        commits = " and ".join(dict.fromkeys(pin.commit[:12] for pin in missing))
+        cause = f"the notes of pack {name} are not compared, since this machine lacks {commits}"
+        changes.warnings.append(f"{cause}; `memfiles pack update --locked` fetches what the server still has")
+        return changes
+    changes.extend(_note_changes(before, after, name, None))
+    if old and new and new.guards and not old.guards:
+        for entry in _unchanged(after, changes.differences):
+            if entry.guarded:
+                changes.reaches += reach.of_guards(after, entry)
+    return changes
+
+
+def _note_changes(before: Snapshot, after: Snapshot, origin: str, renames: Renames | None) -> NoteChanges:
+    differences = compare(before, after, origin)
+    successors = _successors(after, differences)
+    changes = NoteChanges(differences, successors, reach.of_notes(before, after, differences, successors, renames))
+    for entry, troubles in after.troubles.items():
+        # A note that was broken before, and is untouched, is no part of this change.
+        if entry.origin == origin and entry not in before.troubles:
+            changes.warnings.append(f"{name_in_diff(entry.file)}:{troubles[0].line}: {describe(troubles[0])}")
+    return changes
+
+
+def _successors(after: Snapshot, differences: Sequence[Difference]) -> dict[str, Version]:
+    """Return the note of the same origin that replaces each superseded one, by the old one's id."""
+    entries = {}
+    for change, _, new in differences:
+        if new and change.change == "superseded":
+            successor = after.named(new.entry.superseded_by or "")
+            if successor and successor.origin == new.entry.origin:
+                entries[change.id] = successor
+    by_key = versions(after, list(entries.values()))
+    return {id: by_key[entry.key] for id, entry in entries.items()}
+
+
+def _changed_pins(old: Config, new: Config) -> Iterator[tuple[Pin | None, Pin | None]]:
+    before = {pin.name: pin for pin in old.packs}
+    after = {pin.name: pin for pin in new.packs}
+    for name in before | after:
+        if before.get(name) != after.get(name):
+            yield before.get(name), after.get(name)
+
+
+def _block_changes(before: Snapshot, after: Snapshot, differences: Sequence[Difference]) -> BlockChanges:
+    """Compare the blocks that the notes on each side make, whatever the committed copies say."""
+    blocks = {}
+    for side, snapshot in (("new", after), ("old", before)):
+        try:
+            blocks[side] = _block_lines(snapshot)
+        except InvalidFileError as error:
+            warning = f"{_problem(error)} (on the {side} side, so the prewarm blocks are not compared)"
+            return BlockChanges([], warning=warning)
+    new_ids = {item.old.id: item.new.id for item in differences if item.old and item.new}
+    old = {new_ids.get(id, id): line for id, line in blocks["old"].items()}
+    new = blocks["new"]
+    lines = [LineChange(id, old.get(id, ""), line) for id, line in new.items() if line != old.get(id)]
+    for id, line in old.items():
+        if id not in new:
+            entry = after.named(id)
+            crowded_out = entry is not None and entry not in after.troubles and belongs(entry)
+            lines.append(LineChange(id, line, "", crowded_out))
+    added = [item.new for item in differences if item.new and item.new.content and not item.old]
+    return BlockChanges(lines, unplaced=sum(belongs(note.entry) and note.id not in new for note in added))
+
+
+def _block_lines(snapshot: Snapshot) -> dict[str, str]:
+    """Return the block's lines by id. Raises InvalidFileError if one of the repo's templates fails."""
+    lines = Lines(snapshot, Templates(snapshot))
+    entries = {id: snapshot.named(id) for id in committed_block(snapshot).ids}
+    return {id: lines.text(entry) for id, entry in entries.items() if entry}
+
+
+def _unchanged(after: Snapshot, differences: Sequence[Difference]) -> list[Entry]:
+    changed = {item.new.entry for item in differences if item.new}
+    return [entry for entry in after.active if entry not in changed]
+
+
+def _affected(repo: Repo, ends: Range, after: Snapshot, differences: Sequence[Difference]) -> Iterator[Affected]:
+    """Yield the notes that a range leaves as they are while it changes their code, most specific first."""
+    entries = [entry for entry in _unchanged(after, differences) if entry.path_lines and entry.origin == "repo"]
+    if not entries:
+        return
+    files_at = _files_by_prefix(sides.changed_code(repo, ends))
+
+    @cache
+    def covered(pattern: str) -> list[str]:
+        prefix = pattern if patterns.is_literal(pattern) else patterns.fixed_start(pattern)
+        return [file for file in files_at.get(prefix, ()) if patterns.covers(pattern, file)]
+
+    def specificity(entry: Entry) -> tuple[object, bool]:
+        return max(patterns.specificity(path) for path in entry.paths if covered(path)), entry.kind == "correction"
+
+    affected = [entry for entry in entries if any(map(covered, entry.paths))]
+    affected.sort(key=specificity, reverse=True)
+    shown = cache(name_in_diff)
+    for entry, note in zip(affected, after.notes(affected), strict=True):
+        files: set[str] = set()
+        for path in entry.paths:
+            files.update(map(shown, covered(path)))
+        yield Affected(note.id, note.kind, note.title, tuple(sorted(files)))
+
+
+def _files_by_prefix(files: Sequence[str]) -> dict[str, list[str]]:
+    """Return the files by their own path, and by each folder above them. The root is the empty name."""
+    found = defaultdict(list)
+    for file in files:
+        parts = file.split("/")
+        for depth in range(len(parts) + 1):
+            found["/".join(parts[:depth])].append(file)
+    return found
 
 
 def _problem(error: InvalidFileError) -> str:
-    return f"{name(error.file)}:{error.line}: {name(error.problem)}"
+    return f"{name_in_diff(error.file)}:{error.line}: {name_in_diff(error.problem)}"
 
 
-def _gated(item: Difference) -> Change:
-    """The name of a note that the gate refused may be the very thing that it refused."""
-    version = item.new or item.old
-    return item.change if version and version.content else replace(item.change, id=name(item.change.id))
+def _gated_change(difference: Difference) -> Change:
+    """Return a change as it may be shown. The name of a note that the gate refused may be what it refused."""
+    change, old, new = difference
+    version = new or old
+    if version and version.content:
+        return change
+    return replace(change, id=name_in_diff(change.id))

@@ -1,19 +1,24 @@
-"""Changes to a note that give it more hold on agents, or take a guard away."""
+"""The changes that give memory more hold on agents, or take a guard away: in notes, config, packs and templates."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memfiles.checks.diff.sides import Renames
-from memfiles.checks.diff.text import few, literal, name
+from memfiles.checks.finding import first_few, name_in_diff, pattern_in_diff, setting_in_diff
+from memfiles.notes.config import CONFIG_FILE, Pin
+from memfiles.notes.markdown import code_span
 from memfiles.repo import patterns
 from memfiles.store.changes import Difference, Version, versions
-from memfiles.store.entry import Entry
+from memfiles.store.entry import TEMPLATES, Entry
 from memfiles.store.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
 class Reach:
-    """`code` is pin, guard, unguarded, paths or revived for a note; else template, allow, files, budget or pack."""
+    """A change that a reviewer must not miss.
+
+    `code` is pin, guard, unguarded, paths or revived for a note, and else template, allow, files, budget or pack.
+    """
 
     code: str
     id: str | None
@@ -28,116 +33,210 @@ def of_notes(
     successors: dict[str, Version],
     renames: Renames | None,
 ) -> list[Reach]:
-    """`successors` has the note that replaces each superseded one, by the old one's id."""
-    found = []
-    for change, old, new in differences:
-        was, now = _in_force(before, old), _in_force(after, new)
-        successor = successors.get(change.id)
-        heir = _in_force(after, successor)
-        said = [(now, *gain) for gain in _gains(was, now, renames)] if now else []
-        if now and old and old.content:
-            said += [(now, "revived", message) for message in _lifetime(before, after, old, now)]
-        if was and heir:
-            said += [(heir, "paths", message) for message in _wider(was, heir, renames)]
-        if was:
-            # A start that is put off ends a guard as surely as retiring it does.
-            if now and (before.status(was.entry), after.status(now.entry)) == ("active", "scheduled"):
-                now = None
-            said += [(new or was, "unguarded", message) for message in _lost_guards(was, now or heir, renames)]
-        found += [Reach(code, name(note.id), name(note.entry.file), message) for note, code, message in said]
+    """Return the reach of changes to notes. `successors` has the note that replaces each superseded one, by id."""
+    found: list[Reach] = []
+    for difference in differences:
+        successor = _if_in_force(after, successors.get(difference.change.id))
+        found += _of_note(before, after, difference, successor, renames)
     return list(dict.fromkeys(found))
 
 
 def of_guards(snapshot: Snapshot, entry: Entry) -> list[Reach]:
-    version = versions(snapshot, [entry])[entry.key]
-    return [Reach(code, name(version.id), name(entry.file), said) for code, said in _gains(None, version, None)]
+    """Return the reach of an unchanged note whose guards start to be enforced."""
+    return list(_gains(None, versions(snapshot, [entry])[entry.key], None))
 
 
-def successors(after: Snapshot, differences: list[Difference]) -> dict[str, Version]:
-    """The note of the same origin that replaces each superseded one, by the old one's id."""
-    named = {
-        change.id: entry
-        for change, _, new in differences
-        if new and change.change == "superseded"
-        if (entry := after.named(new.entry.superseded_by or "")) and entry.origin == new.entry.origin
-    }
-    found = versions(after, list(named.values()))
-    return {id: found[entry.key] for id, entry in named.items()}
+def of_config(before: Snapshot, after: Snapshot) -> Iterator[Reach]:
+    """Yield the reach of changes to `allow` and to the block's settings."""
+    old = before.config
+    new = after.config
+    for fingerprint in new.allow:
+        if fingerprint not in old.allow:
+            effect = _effect_of_allowing(after, fingerprint)
+            yield _in_config("allow", f"New `allow` entry {setting_in_diff(fingerprint)}{effect}")
+    for file in new.files:
+        if file not in old.files:
+            yield _in_config("files", f"The prewarm block is now written to {setting_in_diff(file)}")
+    for file in old.files:
+        if file not in new.files:
+            yield _in_config("files", f"The prewarm block is no longer written to {setting_in_diff(file)}")
+    if new.budget != old.budget:
+        yield _in_config("budget", f"The prewarm budget goes from {old.budget:,} to {new.budget:,} tokens")
 
 
-def _in_force(snapshot: Snapshot, version: Version | None) -> Version | None:
-    """Now, or when its time comes."""
-    return (
-        version if version and version.content and snapshot.status(version.entry) in ("active", "scheduled") else None
-    )
+def of_pin(old: Pin | None, new: Pin | None) -> Iterator[Reach]:
+    """Yield the reach of a change to a pack's entry in the config."""
+    if not new:
+        if old:
+            yield _in_config("pack", f"The pack {code_span(old.name)} is removed")
+        return
+    name = code_span(new.name)
+    if not old:
+        yield _in_config("pack", f"New pack {name} comes from {setting_in_diff(new.url)}")
+    if old and old.url != new.url:
+        yield _in_config("pack", f"The pack {name} now comes from {setting_in_diff(new.url)}")
+    if old and old.commit != new.commit:
+        move = f"from {code_span(old.commit[:12])} to {code_span(new.commit[:12])}"
+        yield _in_config("pack", f"The pack {name} moves {move}")
+    if new.guards != bool(old and old.guards):
+        state = "now" if new.guards else "no longer"
+        yield _in_config("pack", f"The guards of pack {name} are {state} enforced")
 
 
-def _gains(old: Version | None, new: Version, renames: Renames | None) -> Iterator[tuple[str, str]]:
+def of_templates(before: Snapshot, after: Snapshot) -> Iterator[Reach]:
+    """Yield a reach for each template that differs."""
+    for template in changed_templates(before, after):
+        if template not in after.templates:
+            verb = "Removed"
+        elif template in before.templates:
+            verb = "Changed"
+        else:
+            verb = "New"
+        yield Reach("template", None, name_in_diff(f"{TEMPLATES}/{template}"), f"{verb} template for what agents read")
+
+
+def changed_templates(before: Snapshot, after: Snapshot) -> list[str]:
+    """Return the names of the templates that differ in more than their line ends."""
+    old = _templates_with_lf(before)
+    new = _templates_with_lf(after)
+    return sorted(template for template in old | new if old.get(template) != new.get(template))
+
+
+def _of_note(
+    before: Snapshot, after: Snapshot, difference: Difference, successor: Version | None, renames: Renames | None
+) -> Iterator[Reach]:
+    old = _if_in_force(before, difference.old)
+    new = _if_in_force(after, difference.new)
+    if new:
+        yield from _gains(old, new, renames)
+    if new and difference.old and difference.old.content:
+        yield from _longer_life(before, after, difference.old, new)
+    if not old:
+        return
+    if successor:
+        yield from _wider_paths(old, successor, renames)
+    # A start that is put off ends a guard as surely as retiring it does.
+    if new and before.status(old.entry) == "active" and after.status(new.entry) == "scheduled":
+        new = None
+    for message in _lost_guards(old, new or successor, renames):
+        yield _in_note(difference.new or old, "unguarded", message)
+
+
+def _in_note(note: Version, code: str, message: str) -> Reach:
+    return Reach(code, name_in_diff(note.id), name_in_diff(note.entry.file), message)
+
+
+def _in_config(code: str, message: str) -> Reach:
+    return Reach(code, None, CONFIG_FILE, message)
+
+
+def _if_in_force(snapshot: Snapshot, version: Version | None) -> Version | None:
+    """Return a version that agents get, now or when its time comes, and None for any other."""
+    if version and version.content and snapshot.status(version.entry) in ("active", "scheduled"):
+        return version
+    return None
+
+
+def _gains(old: Version | None, new: Version, renames: Renames | None) -> Iterator[Reach]:
     if new.entry.pinned and not (old and old.entry.pinned):
-        yield "pin", "Pinned, so it comes first in every session"
-    for target in new.content.supersedes if new.content else ():
-        if not (old and old.content and target in old.content.supersedes):
-            yield "pack", f"Replaces {literal(target)}, and any guard that it has"
-    earlier = _guards(old)
+        yield _in_note(new, "pin", "Pinned, so it comes first in every session")
+    for target in _supersedes(new):
+        if target not in _supersedes(old):
+            yield _in_note(new, "pack", f"Replaces {pattern_in_diff(target)}, and any guard that it has")
+    old_guards = _guards(old)
     for kind, pattern in _guards(new).items():
-        if kind not in earlier:
-            yield "guard", f"New {kind} guard {literal(pattern)}"
-        elif pattern != earlier[kind]:
-            yield "guard", f"The {kind} guard changes from {literal(earlier[kind])} to {literal(pattern)}"
+        shown = pattern_in_diff(pattern)
+        if kind not in old_guards:
+            yield _in_note(new, "guard", f"New {kind} guard {shown}")
+        elif pattern != old_guards[kind]:
+            was = pattern_in_diff(old_guards[kind])
+            yield _in_note(new, "guard", f"The {kind} guard changes from {was} to {shown}")
     if old:
-        yield from (("paths", message) for message in _wider(old, new, renames))
+        yield from _wider_paths(old, new, renames)
 
 
-def _lifetime(before: Snapshot, after: Snapshot, old: Version, new: Version) -> Iterator[str]:
-    status, end, new_end = before.status(old.entry), old.entry.valid_until, new.entry.valid_until
+def _longer_life(before: Snapshot, after: Snapshot, old: Version, new: Version) -> Iterator[Reach]:
+    status = before.status(old.entry)
+    old_end = old.entry.valid_until
+    new_end = new.entry.valid_until
     if status in ("retired", "superseded"):
-        yield f"Revived: it was {status}"
+        yield _in_note(new, "revived", f"Revived: it was {status}")
     elif status == "scheduled" and after.status(new.entry) == "active":
-        yield f"In force now, and not from {(old.entry.valid_from or '')[:10]}"
-    elif end and (not new_end or new_end > end):
-        yield f"No longer ends on {end[:10]}"
+        start = old.entry.valid_from or ""
+        yield _in_note(new, "revived", f"In force now, and not from {start[:10]}")
+    elif old_end and (not new_end or new_end > old_end):
+        yield _in_note(new, "revived", f"No longer ends on {old_end[:10]}")
 
 
-def _wider(old: Version, new: Version, renames: Renames | None) -> Iterator[str]:
-    gained = _beyond(new.entry.paths, old.entry.paths)
-    if gained := [path for path in gained if not (renames and renames.came_from(path, old.entry.paths))]:
-        reach = few([literal(path) for path in gained]) if new.entry.paths else "the whole repo"
-        yield f"Reaches {reach}; it was about {few([literal(path) for path in old.entry.paths])}"
+def _wider_paths(old: Version, new: Version, renames: Renames | None) -> Iterator[Reach]:
+    gained = _not_covered(new.entry.paths, old.entry.paths)
+    if renames:
+        gained = [path for path in gained if not renames.came_from(path, old.entry.paths)]
+    if gained:
+        place = _listed(gained) if new.entry.paths else "the whole repo"
+        yield _in_note(new, "paths", f"Reaches {place}; it was about {_listed(old.entry.paths)}")
 
 
 def _lost_guards(old: Version, new: Version | None, renames: Renames | None) -> Iterator[str]:
     for kind, pattern in _guards(old).items():
         if not new or kind not in _guards(new):
-            yield f"The {kind} guard {literal(pattern)} no longer holds"
-        elif kind == "code" and (lost := _left_out(old.entry.paths, new.entry.paths, renames)):
-            place = few([literal(path) for path in lost]) if old.entry.paths else "the repo"
-            yield f"The code guard no longer covers all of {place}"
-
-
-def _left_out(old: Sequence[str], new: Sequence[str], renames: Renames | None) -> list[str]:
-    return [path for path in _beyond(old, new) if not (renames and renames.went_to(path, new))]
+            yield f"The {kind} guard {pattern_in_diff(pattern)} no longer holds"
+        elif kind == "code":
+            lost = _not_covered(old.entry.paths, new.entry.paths)
+            if renames:
+                lost = [path for path in lost if not renames.went_to(path, new.entry.paths)]
+            if lost:
+                place = _listed(lost) if old.entry.paths else "the repo"
+                yield f"The code guard no longer covers all of {place}"
 
 
 def _guards(version: Version | None) -> dict[str, str]:
     return version.content.guard if version and version.content else {}
 
 
-def _beyond(paths: Sequence[str], others: Sequence[str]) -> list[str]:
-    """The patterns that cover a file which the others don't. No patterns at all stand for the whole repo."""
+def _supersedes(version: Version | None) -> Sequence[str]:
+    return version.content.supersedes if version and version.content else ()
+
+
+def _listed(paths: Sequence[str]) -> str:
+    return first_few([pattern_in_diff(path) for path in paths])
+
+
+def _not_covered(paths: Sequence[str], others: Sequence[str]) -> list[str]:
+    """Return the patterns that cover a file which the others don't. No patterns at all stand for the whole repo."""
     if not others:
         return []
-    known = set(others)
-    return [
-        path
-        for path in paths or ["**"]
-        if path not in known
-        and not all(any(patterns.covers(other, file) for other in others) for file in _examples(path))
-    ]
+
+    def is_covered(file: str) -> bool:
+        return any(patterns.covers(other, file) for other in others)
+
+    same = set(others)
+    return [path for path in paths or ["**"] if path not in same and not all(map(is_covered, _example_files(path)))]
 
 
-def _examples(pattern: str) -> Iterator[str]:
-    """Files that stand for all that a pattern covers: only a wildcard matches a name that holds `*`."""
+def _example_files(pattern: str) -> Iterator[str]:
+    """Yield files that stand for all that a pattern covers: only a wildcard matches a name that holds `*`."""
     for option in patterns.alternatives(pattern):
-        option = f"**/{option}" if "*" in option and "/" not in option else option.lstrip("/")
-        yield option.replace("**/", "").replace("**", "*")
-        yield option.replace("**", "*/*/*")
+        at_any_depth = "*" in option and "/" not in option
+        from_root = f"**/{option}" if at_any_depth else option.lstrip("/")
+        yield from_root.replace("**/", "").replace("**", "*")
+        yield from_root.replace("**", "*/*/*")
+
+
+def _templates_with_lf(snapshot: Snapshot) -> dict[str, bytes]:
+    return {name: data.replace(b"\r\n", b"\n") for name, data in snapshot.templates.items()}
+
+
+def _effect_of_allowing(snapshot: Snapshot, fingerprint: str) -> str:
+    """Return the end of a sentence that says which notes an `allow` entry lets through."""
+    by_file = {}
+    for entry in snapshot.all:
+        if not entry.trouble_json or entry.origin != "repo":
+            continue
+        for trouble in entry.troubles:
+            if trouble.fingerprint == fingerprint:
+                by_file[entry.file] = trouble.message
+    if not by_file:
+        return ", which no note needs"
+    what = next(iter(by_file.values()))
+    return f" lets through {what}, in {first_few([setting_in_diff(file) for file in by_file])}"

@@ -1,94 +1,50 @@
-"""A review laid out for reading: sections of items, most pressing first, in no particular format."""
+"""A review laid out for reading, in no particular format: sections of items, with the changed words marked."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import Match, SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
-from memfiles.checks.diff import settings
-from memfiles.checks.diff.diff import Review
-from memfiles.checks.diff.reach import Reach
-from memfiles.checks.diff.settings import PackChanges
-from memfiles.checks.diff.text import code, few, literal, name
+from memfiles.checks.diff.diff import BlockChanges, NoteChanges, Review
+from memfiles.checks.diff.reach import changed_templates
+from memfiles.checks.finding import first_few, gated, name_in_diff, pattern_in_diff
+from memfiles.errors import InvalidFileError
+from memfiles.notes import markdown
 from memfiles.notes.config import Pin
-from memfiles.notes.markdown import fenced, heading
+from memfiles.notes.markdown import code_span
 from memfiles.notes.note import Content
+from memfiles.repo.text import decode
 from memfiles.store.changes import Difference, Version
 from memfiles.store.entry import TEMPLATES
-from memfiles.store.snapshot import describe
+from memfiles.store.snapshot import Snapshot, describe
 
-# A note as the labelled parts that a reviewer compares.
-
-
-Parts = dict[str, str]
-
-TITLE = "title"
+# The sorts of change, most pressing first.
+_CHANGES = ("superseded", "edited", "added", "retired", "deleted", "moved")
+_HEADINGS = (*markdown.SECTIONS, "avoid")
 # True of the note's record and not of its rule, so worth a look only when an edit changes them.
-BOOKKEEPING = ("created", "source", "keywords", "links")
-
-
-def parts(note: Content) -> Parts:
-    facts = {
-        "kind": note.kind,
-        "paths": ", ".join(map(literal, note.paths)),
-        "pinned": "yes" * note.pinned,
-        **{f"{kind} guard": literal(pattern) for kind, pattern in note.guard.items()},
-        "valid from": _time(note.valid_from),
-        "valid until": _time(note.valid_until),
-        "superseded by": note.superseded_by,
-        "supersedes": ", ".join(note.supersedes),
-        "reason": note.reason,
-        "context": note.context,
-        "tags": ", ".join(note.tags),
-        "keywords": ", ".join(note.keywords),
-        "links": "; ".join(f"{kind.replace('_', ' ')} {', '.join(ids)}" for kind, ids in note.links.items()),
-        "confidence": None if note.confidence is None else f"{note.confidence:g}",
-        "outcome": note.outcome,
-        "source": note.source,
-        "created": _time(note.created),
-    }
-    return {TITLE: note.title} | _sections(note.body) | {label: text for label, text in facts.items() if text}
-
-
-def _sections(body: str) -> Parts:
-    """Only the usual headings become labels. Any other is the note's own wording, and stays in its text."""
-    found: dict[str, list[str]] = {"text": []}
-    label = "text"
-    lines = body.split("\n")
-    for line, is_code in zip(lines, fenced(lines), strict=True):
-        name = line.lstrip("# ").strip().lower() if not is_code and heading(line) else ""
-        if name in ("tried", "wrong because", "fix", "trigger", "why", "when", "avoid", "steps") and name not in found:
-            label = name
-            found[label] = []
-        else:
-            found[label].append(line)
-    return {label: text for label, lines in found.items() if (text := "\n".join(lines).strip())}
-
-
-def _time(stamp: str | None) -> str:
-    return (stamp or "").removesuffix("T00:00:00Z")
-
-
-# Which words differ between two texts.
-
+_BOOKKEEPING = ("created", "source", "keywords", "links")
+_ENDING = ("valid until", "superseded by", "reason")
 
 # Chinese and Japanese have no spaces, so each character counts as a word.
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _STOPS = ".,;:!?"
 # A code span is one word, so that no mark falls inside it, and the stop that ends a word is another.
-_WORD = re.compile(
-    rf"(?:`[^`\n]{{1,200}}`|[^\s{_UNSPACED}{_STOPS}]|[{_STOPS}](?=[^\s{_STOPS}]))+\s*|\S\s*|\s+",
-)
+_WORD = re.compile(rf"(?:`[^`\n]{{1,200}}`|[^\s{_UNSPACED}{_STOPS}]|[{_STOPS}](?=[^\s{_STOPS}]))+\s*|\S\s*|\s+")
 # Matching is quadratic at best. Past this many pairs of words, the whole stretch counts as changed.
 _MOST_PAIRS = 1_000_000
 # Texts that share less than this are two texts, and marks on nearly every word would only be noise.
 _LEAST_SHARED = 0.3
 _CONTEXT_WORDS = 14
 
+# A note as the parts that a reviewer compares, by label.
+_Parts = dict[str, str]
+
 
 class Span(NamedTuple):
+    """A stretch of text that is all changed or all unchanged."""
+
     text: str
     changed: bool = False
 
@@ -96,59 +52,8 @@ class Span(NamedTuple):
 Text = list[Span]
 
 
-def plain(text: str) -> Text:
-    return [Span(text)] if text else []
-
-
-def compared(old: str, new: str, *, shorten: bool = False) -> tuple[Text, Text]:
-    """With `shorten`, a long stretch that both texts have gives way to an ellipsis."""
-    sides = _WORD.findall(old), _WORD.findall(new)
-    first, second = ([word.strip() for word in side] for side in sides)
-    shared = _shared(first, second)
-    kept = sum(word not in _STOPS for start, _, size in shared for word in first[start : start + size])
-    if not kept or kept < _LEAST_SHARED * min(sum(word not in _STOPS for word in side) for side in (first, second)):
-        return plain(old), plain(new)
-    return (
-        _spans(sides[0], [(start, size) for start, _, size in shared], shorten),
-        _spans(sides[1], [(start, size) for _, start, size in shared], shorten),
-    )
-
-
-def _shared(first: list[str], second: list[str]) -> list[tuple[int, int, int]]:
-    """Where each common stretch starts on either side, and its length."""
-    head = _common(first, second)
-    tail = _common(first[head:][::-1], second[head:][::-1])
-    old, new = first[head : len(first) - tail], second[head : len(second) - tail]
-    blocks = SequenceMatcher(None, old, new).get_matching_blocks() if len(old) * len(new) <= _MOST_PAIRS else []
-    middle = [(head + at, head + other, size) for at, other, size in blocks]
-    return [(0, 0, head), *middle, (len(first) - tail, len(second) - tail, tail)]
-
-
-def _common(first: list[str], second: list[str]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((at for at, (one, other) in pairs if one != other), min(len(first), len(second)))
-
-
-def _spans(words: list[str], shared: list[tuple[int, int]], shorten: bool) -> Text:
-    found: Text = []
-    done = 0
-    for start, size in shared:
-        changed = "".join(words[done:start])
-        found += [Span(changed.rstrip(), True), Span(changed[len(changed.rstrip()) :])]
-        same, done = words[start : start + size], start + size
-        if shorten and size > 3 * _CONTEXT_WORDS:
-            lead = "".join(same[:_CONTEXT_WORDS]).rstrip() + " " if start else ""
-            same = [lead, "…", *([" ", *same[-_CONTEXT_WORDS:]] if done < len(words) else [])]
-        found.append(Span("".join(same)))
-    runs = groupby((span for span in found if span.text), lambda span: span.changed)
-    return [Span("".join(span.text for span in run), changed) for changed, run in runs]
-
-
-_ENDING = ("valid until", "superseded by", "reason")
-
-
 class Row(NamedTuple):
-    """`old` is None where there is one text and nothing to compare it with."""
+    """One part of a note. `old` is None where there is one text and nothing to compare it with."""
 
     label: str
     old: Text | None
@@ -156,15 +61,15 @@ class Row(NamedTuple):
 
 
 class Item(NamedTuple):
-    """`title` and `about` are enough alone where there is no room for the rows. `about` is never a note's prose."""
+    """One change. `title` and `about` are enough where the rows have no room. `about` is never a note's prose."""
 
     title: str
     about: str = ""
     rows: Sequence[Row] = ()
 
 
-class Section(NamedTuple):
-    """`remark` is our own words. An `urgent` section is never folded away."""
+class ReportSection(NamedTuple):
+    """Items under a heading. `remark` is our own words. An `urgent` section is never folded away."""
 
     heading: str
     items: list[Item]
@@ -173,140 +78,314 @@ class Section(NamedTuple):
 
 
 class Report(NamedTuple):
-    span: str
+    """The sections that have items, most pressing first. `range` says what was compared."""
+
+    range: str
     summary: str
-    sections: list[Section]
+    sections: list[ReportSection]
 
 
 def report(review: Review) -> Report:
+    """Lay out what a range changes."""
     old, new = review.ends
-    span = f"{code(old[:9]) if old else 'the start'} to {code(new[:9]) if new else 'the work tree'}"
-    more = [
-        Section("Templates", list(_templates(review))),
-        *_block(review),
-        Section("Notes about the changed code", list(_affected(review)), "These are unchanged. Do they still hold?"),
-    ]
-    return _report(span, review.differences, review.successors, review.diff.reach, review.diff.warnings, more)
-
-
-def pack_report(changes: PackChanges, old: Pin, new: Pin) -> Report:
-    reaches = [reach for reach in changes.reaches if reach.id]
-    span = f"{code(old.commit[:9])} to {code(new.commit[:9])}"
-    return _report(span, changes.differences, changes.successors, reaches, changes.warnings, [])
-
-
-def _report(
-    span: str,
-    differences: list[Difference],
-    successors: dict[str, Version],
-    reaches: Sequence[Reach],
-    warnings: Sequence[str],
-    more: list[Section],
-) -> Report:
-    replacing = {version.entry for version in successors.values() if version.content}
-    notes: dict[str, list[Item]] = {
-        word: [] for word in ("superseded", "edited", "added", "retired", "deleted", "moved")
-    }
-    for item in differences:
-        # A successor stands beside the note it replaces, and what can't be shown is among the warnings.
-        if not item.new or (item.new.content and (item.old or item.new.entry not in replacing)):
-            notes[item.change.change].append(_note(item, successors.get(item.change.id)))
-    versions = [*(side for item in differences for side in (item.old, item.new)), *successors.values()]
+    start = code_span(old[:9]) if old else "the start"
+    end = code_span(new[:9]) if new else "the work tree"
     sections = [
-        Section("Unreadable or withheld", [Item(line) for line in warnings], urgent=True),
-        Section("Reach and guards", list(_reach(reaches, versions)), urgent=True),
-        *(Section(word.capitalize(), items) for word, items in notes.items()),
-        *more,
+        *_note_sections(review.notes),
+        ReportSection("Templates", list(_template_items(review))),
+        *_block_sections(review.block),
+        ReportSection(
+            "Notes about the changed code",
+            list(_affected_items(review)),
+            remark="These are unchanged. Do they still hold?",
+        ),
     ]
-    counts = Counter(item.change.change for item in differences)
-    counts["added"] -= sum(1 for _, old, new in differences if new and not old and new.entry in replacing)
-    summary = ", ".join(f"{counts[word]:,} {word}" for word in notes if counts[word]) or "No notes changed"
-    return Report(span, summary, [section for section in sections if section.items])
+    return Report(f"{start} to {end}", _summary(review.notes), [section for section in sections if section.items])
 
 
-def _note(item: Difference, successor: Version | None) -> Item:
-    change, old, new = item
-    about = f"{change.kind} {code(name(change.id))}"
-    if not old or not old.content:
-        rows = _whole(new)
-        if old:
-            rows.insert(0, Row("before", None, plain(describe(old.entry.troubles[0]))))
-        return Item(change.title, about, rows)
+def pack_report(changes: NoteChanges, old: Pin, new: Pin) -> Report:
+    """Lay out what moving a pack's pin changes in its notes."""
+    of_notes = [reach for reach in changes.reaches if reach.id]
+    sections = _note_sections(NoteChanges(changes.differences, changes.successors, of_notes, changes.warnings))
+    commits = f"{code_span(old.commit[:9])} to {code_span(new.commit[:9])}"
+    return Report(commits, _summary(changes), [section for section in sections if section.items])
+
+
+def plain(text: str) -> Text:
+    """Return a text in which nothing is marked."""
+    return [Span(text)] if text else []
+
+
+def compared(old: str, new: str, *, shorten: bool = False) -> tuple[Text, Text]:
+    """Return two texts with the words that differ marked. With `shorten`, a long shared stretch becomes "…"."""
+    old_pieces = _WORD.findall(old)
+    new_pieces = _WORD.findall(new)
+    old_words = [piece.strip() for piece in old_pieces]
+    new_words = [piece.strip() for piece in new_pieces]
+    shared = _shared_stretches(old_words, new_words)
+    kept = sum(_count_words(old_words[start : start + size]) for start, _, size in shared)
+    shorter = min(_count_words(old_words), _count_words(new_words))
+    if not kept or kept < _LEAST_SHARED * shorter:
+        return plain(old), plain(new)
+    in_old = [(match.a, match.size) for match in shared]
+    in_new = [(match.b, match.size) for match in shared]
+    return _marked(old_pieces, in_old, shorten), _marked(new_pieces, in_new, shorten)
+
+
+def _summary(changes: NoteChanges) -> str:
+    successors = {version.entry for version in changes.successors.values() if version.content}
+    counts: Counter[str] = Counter()
+    for change, old, new in changes.differences:
+        # A new note that replaces another is counted with that one.
+        if old or not new or new.entry not in successors:
+            counts[change.change] += 1
+    return ", ".join(f"{counts[word]:,} {word}" for word in _CHANGES if counts[word]) or "No notes changed"
+
+
+def _note_sections(changes: NoteChanges) -> list[ReportSection]:
+    successors = {version.entry for version in changes.successors.values() if version.content}
+    items: dict[str, list[Item]] = {word: [] for word in _CHANGES}
+    for difference in changes.differences:
+        change, old, new = difference
+        if new and not new.content:  # It is among the warnings.
+            continue
+        if new and not old and new.entry in successors:  # It stands beside the note that it replaces.
+            continue
+        items[change.change].append(_note_item(difference, changes.successors.get(change.id)))
+    return [
+        ReportSection("Unreadable or withheld", [Item(line) for line in changes.warnings], urgent=True),
+        ReportSection("Reach and guards", list(_reach_items(changes)), urgent=True),
+        *(ReportSection(word.capitalize(), items[word]) for word in _CHANGES),
+    ]
+
+
+def _note_item(difference: Difference, successor: Version | None) -> Item:
+    change, old, new = difference
+    about = f"{change.kind} {code_span(name_in_diff(change.id))}"
+    if not old:
+        return Item(change.title, about, _all_rows(new))
+    if not old.content:
+        trouble = _row("before", describe(old.entry.troubles[0]))
+        return Item(change.title, about, [trouble, *_all_rows(new)])
     if not new or not new.content:
-        return Item(change.title, about, _whole(old))
-    before, after = parts(old.content), parts(new.content)
+        return Item(change.title, about, _all_rows(old))
+    before = _parts(old.content)
+    after = _parts(new.content)
     if old.entry.file != new.entry.file:
-        before["file"], after["file"] = literal(old.entry.file), literal(new.entry.file)
+        before["file"] = pattern_in_diff(old.entry.file)
+        after["file"] = pattern_in_diff(new.entry.file)
     if change.change in ("edited", "moved"):
-        return Item(change.title, about, _differing(before, after) or [Row("text", None, plain("(layout only)"))])
-    ending = {label: after[label] for label in _ENDING if label in after}
-    edits = _differing(_without(before, _ENDING), _without(after, _ENDING))
+        return Item(change.title, about, _changed_rows(before, after) or [_row("text", "(layout only)")])
+    edits = _changed_rows(_without(before, _ENDING), _without(after, _ENDING))
     if not successor or not successor.content:
         edited = {row.label for row in edits}
-        return Item(change.title, about, [*(row for row in _whole(new) if row.label not in edited), *edits])
-    rows = _beside(_without(before, (*BOOKKEEPING, *_ENDING)), _without(parts(successor.content), BOOKKEEPING))
-    rows += [Row("reason", None, plain(ending["reason"]))] if "reason" in ending else []
+        unedited = [row for row in _all_rows(new) if row.label not in edited]
+        return Item(change.title, about, unedited + edits)
+    rows = _rows_side_by_side(before, _parts(successor.content))
+    if "reason" in after:
+        rows.append(_row("reason", after["reason"]))
     rows += [row._replace(label=f"old note's {row.label}") for row in edits]
-    return Item(
-        successor.content.title, f"{successor.entry.kind} {code(successor.id)} replaces {code(change.id)}", rows
-    )
+    about = f"{successor.entry.kind} {code_span(successor.id)} replaces {code_span(change.id)}"
+    return Item(successor.content.title, about, rows)
 
 
-def _whole(version: Version | None) -> list[Row]:
-    found = _without(parts(version.content), (TITLE, "kind", *BOOKKEEPING)) if version and version.content else {}
-    return [Row(label, None, plain(text)) for label, text in found.items()]
+def _row(label: str, text: str) -> Row:
+    return Row(label, None, plain(text))
 
 
-def _differing(old: Parts, new: Parts) -> list[Row]:
-    labels = [label for label in new | old if old.get(label, "").split() != new.get(label, "").split()]
-    return [Row(label, *compared(old.get(label, ""), new.get(label, ""), shorten=True)) for label in labels]
+def _all_rows(version: Version | None) -> list[Row]:
+    if not version or not version.content:
+        return []
+    parts = _without(_parts(version.content), ("title", "kind", *_BOOKKEEPING))
+    return [_row(label, text) for label, text in parts.items()]
 
 
-def _beside(old: Parts, new: Parts) -> list[Row]:
-    labels = [label for label in new | old if label != "kind" or old[label] != new[label]]
-    return [Row(label, *compared(old.get(label, ""), new.get(label, ""))) for label in labels]
+def _changed_rows(old: _Parts, new: _Parts) -> list[Row]:
+    rows = []
+    for label in new | old:
+        before = old.get(label, "")
+        after = new.get(label, "")
+        if before.split() != after.split():
+            rows.append(Row(label, *compared(before, after, shorten=True)))
+    return rows
 
 
-def _without(found: Parts, labels: Sequence[str]) -> Parts:
-    return {label: text for label, text in found.items() if label not in labels}
+def _rows_side_by_side(note: _Parts, successor: _Parts) -> list[Row]:
+    """Return all that a note and its successor say, whether it differs or not."""
+    old = _without(note, _BOOKKEEPING + _ENDING)
+    new = _without(successor, _BOOKKEEPING)
+    rows = []
+    for label in new | old:
+        if label != "kind" or old[label] != new[label]:
+            rows.append(Row(label, *compared(old.get(label, ""), new.get(label, ""))))
+    return rows
 
 
-def _reach(reaches: Sequence[Reach], sides: list[Version | None]) -> Iterator[Item]:
-    """The config and the templates first: each bears on every note, and there are few."""
-    titles = {side.id: side.content.title for side in sides if side and side.content}
-    for reach in sorted(reaches, key=lambda reach: (bool(reach.id), reach.code != "unguarded")):
+def _parts(note: Content) -> _Parts:
+    links = [f"{kind.replace('_', ' ')} {', '.join(ids)}" for kind, ids in note.links.items()]
+    facts = {
+        "kind": note.kind,
+        "paths": ", ".join(map(pattern_in_diff, note.paths)),
+        "pinned": "yes" if note.pinned else None,
+        **{f"{kind} guard": pattern_in_diff(pattern) for kind, pattern in note.guard.items()},
+        "valid from": _short_time(note.valid_from),
+        "valid until": _short_time(note.valid_until),
+        "superseded by": note.superseded_by,
+        "supersedes": ", ".join(note.supersedes),
+        "reason": note.reason,
+        "context": note.context,
+        "tags": ", ".join(note.tags),
+        "keywords": ", ".join(note.keywords),
+        "links": "; ".join(links),
+        "confidence": None if note.confidence is None else f"{note.confidence:g}",
+        "outcome": note.outcome,
+        "source": note.source,
+        "created": _short_time(note.created),
+    }
+    stated = {label: text for label, text in facts.items() if text}
+    return {"title": note.title} | _body_parts(note.body) | stated
+
+
+def _body_parts(body: str) -> _Parts:
+    """Return a body by its usual headings.
+
+    `markdown.sections` would make a label of any heading, and drop a repeated one. Here those are the note's own
+    wording, which must stay in its text to be compared and escaped.
+    """
+    label = "text"
+    found: dict[str, list[str]] = {label: []}
+    lines = body.split("\n")
+    for line, is_code in zip(lines, markdown.fenced(lines), strict=True):
+        name = line.lstrip("# ").strip().lower()
+        if name in _HEADINGS and name not in found and markdown.heading(line) and not is_code:
+            label = name
+            found[label] = []
+        else:
+            found[label].append(line)
+    texts = {label: "\n".join(lines).strip() for label, lines in found.items()}
+    return {label: text for label, text in texts.items() if text}
+
+
+def _without(parts: _Parts, labels: Sequence[str]) -> _Parts:
+    return {label: text for label, text in parts.items() if label not in labels}
+
+
+def _short_time(stamp: str | None) -> str:
+    return (stamp or "").removesuffix("T00:00:00Z")
+
+
+def _reach_items(changes: NoteChanges) -> Iterator[Item]:
+    """Yield the config and the templates first, since each bears on every note, and then the lost guards."""
+    versions: list[Version | None] = []
+    for _, old, new in changes.differences:
+        versions += [old, new]
+    versions += changes.successors.values()
+    titles = {version.id: version.content.title for version in versions if version and version.content}
+    for reach in sorted(changes.reaches, key=lambda reach: (bool(reach.id), reach.code != "unguarded")):
         title = f": “{titles[reach.id]}”" if reach.id in titles else ""
-        yield Item(reach.message + title, code(reach.id or reach.file))
+        yield Item(reach.message + title, code_span(reach.id or reach.file))
 
 
-def _templates(review: Review) -> Iterator[Item]:
-    for template in settings.changed_templates(review.before, review.after):
-        old, new = (settings.template_text(side, template) for side in (review.before, review.after))
-        row = Row("text", *compared(old, new, shorten=True)) if old else Row("text", None, plain(new))
-        yield Item(name(f"{TEMPLATES}/{template}"), "", [row])
+def _template_items(review: Review) -> Iterator[Item]:
+    for template in changed_templates(review.before, review.after):
+        old = _template_text(review.before, template)
+        new = _template_text(review.after, template)
+        row = Row("text", *compared(old, new, shorten=True)) if old else _row("text", new)
+        yield Item(name_in_diff(f"{TEMPLATES}/{template}"), "", [row])
 
 
-def _block(review: Review) -> Iterator[Section]:
-    moves = [move._replace(old=move.old.removeprefix("- "), new=move.new.removeprefix("- ")) for move in review.moves]
-    entering = [Item(move.new) for move in moves if not move.old]
-    if review.unplaced:
-        entering.append(Item(f"(The block has no room for {review.unplaced:,} of the added notes.)"))
-    yield Section("Enters the prewarm block", entering)
-    yield Section(
-        "Leaves the prewarm block",
-        [Item(move.old, "pushed out for room" * move.crowded) for move in moves if not move.new],
-    )
-    reworded = [move for move in moves if move.old and move.new]
-    yield Section("Reworded in the prewarm block", [Item(move.new) for move in reworded])
+def _template_text(snapshot: Snapshot, template: str) -> str:
+    try:
+        text = decode(snapshot.templates.get(template, b""), template)
+    except InvalidFileError as error:
+        return f"(unreadable: {error.problem})"
+    return gated(text, snapshot.config.allow).strip()
 
 
-def _affected(review: Review) -> Iterator[Item]:
-    """Files that left come first, as the likeliest to have made a note wrong."""
-    departed = review.renames.departed if review.diff.affected else {}
-    fates = {name(old): name(new) if new else "" for old, new in departed.items()}
+def _block_sections(block: BlockChanges) -> list[ReportSection]:
+    entering = []
+    leaving = []
+    reworded = []
+    for line in block.lines:
+        old = line.old.removeprefix("- ")
+        new = line.new.removeprefix("- ")
+        if not old:
+            entering.append(Item(new))
+        elif not new:
+            leaving.append(Item(old, "pushed out for room" if line.crowded_out else ""))
+        else:
+            reworded.append(Item(new))
+    if block.unplaced:
+        entering.append(Item(f"(The block has no room for {block.unplaced:,} of the added notes.)"))
+    return [
+        ReportSection("Enters the prewarm block", entering),
+        ReportSection("Leaves the prewarm block", leaving),
+        ReportSection("Reworded in the prewarm block", reworded),
+    ]
+
+
+def _affected_items(review: Review) -> Iterator[Item]:
+    """Yield each note with its changed files. Those that left come first, as the likeliest to have made it wrong."""
+    if not review.diff.affected:
+        return
+    removed = {name_in_diff(old): name_in_diff(new) for old, new in review.renames.removed.items()}
     for note in review.diff.affected:
-        left = {file: fates[file] for file in note.files if file in fates}
-        told = set(left) | set(left.values())
-        files = [f"{code(old)} renamed to {code(new)}" if new else f"deleted {code(old)}" for old, new in left.items()]
-        files += [code(file) for file in note.files if file not in told]
-        yield Item(note.title, f"{note.kind} {code(note.id)}, about {few(files)}")
+        left = {file: removed[file] for file in note.files if file in removed}
+        named = {*left, *left.values()}
+        files = [_removal(old, new) for old, new in left.items()]
+        files += [code_span(file) for file in note.files if file not in named]
+        yield Item(note.title, f"{note.kind} {code_span(note.id)}, about {first_few(files)}")
+
+
+def _removal(old: str, new: str) -> str:
+    if new:
+        return f"{code_span(old)} renamed to {code_span(new)}"
+    return f"deleted {code_span(old)}"
+
+
+def _count_words(words: Iterable[str]) -> int:
+    return sum(word not in _STOPS for word in words)
+
+
+def _shared_stretches(old: list[str], new: list[str]) -> list[Match]:
+    """Return where each shared stretch starts on either side, and its length. The first and last may be empty."""
+    head = _common_start(old, new)
+    tail = _common_start(old[head:][::-1], new[head:][::-1])
+    old_end = len(old) - tail
+    new_end = len(new) - tail
+    found = [Match(0, 0, head)]
+    if (old_end - head) * (new_end - head) <= _MOST_PAIRS:
+        matcher = SequenceMatcher(None, old[head:old_end], new[head:new_end])
+        for match in matcher.get_matching_blocks():
+            found.append(Match(head + match.a, head + match.b, match.size))
+    found.append(Match(old_end, new_end, tail))
+    return found
+
+
+def _common_start(old: list[str], new: list[str]) -> int:
+    shorter = min(len(old), len(new))
+    for at in range(shorter):
+        if old[at] != new[at]:
+            return at
+    return shorter
+
+
+def _marked(words: list[str], shared: list[tuple[int, int]], shorten: bool) -> Text:
+    """Return words as spans. `shared` has the start and length of each stretch that is unchanged."""
+    spans = []
+    done = 0
+    for start, size in shared:
+        between = "".join(words[done:start])
+        changed = between.rstrip()
+        spans += [Span(changed, changed=True), Span(between.removeprefix(changed))]
+        done = start + size
+        same = words[start:done]
+        if shorten and size > 3 * _CONTEXT_WORDS:
+            opening = "".join(same[:_CONTEXT_WORDS]).rstrip() + " " if start else ""
+            closing = " " + "".join(same[-_CONTEXT_WORDS:]) if done < len(words) else ""
+            same = [opening, "…", closing]
+        spans.append(Span("".join(same)))
+    merged = []
+    for is_changed, run in groupby([span for span in spans if span.text], key=lambda span: span.changed):
+        merged.append(Span("".join(span.text for span in run), is_changed))
+    return merged

@@ -1,7 +1,7 @@
 """Folding feedback into `confidence`, and retiring what keeps misleading."""
 
-from memfiles.checks.code_history import Code, Past
-from memfiles.checks.staleness import all_gone, claims_of, drifts
+from memfiles.checks.code_history import CodeFiles, CodeHistory
+from memfiles.checks.staleness import all_gone, find_stale, references_of
 from memfiles.learn.consolidate.plan import Plan
 from memfiles.notes.note import KINDS
 from memfiles.repo import git
@@ -44,7 +44,7 @@ def _orphans(plan: Plan) -> list[str]:
     gone = {entry for entry in snapshot.knowledge if entry.paths and entry.kind != "reflection"}
     if not (commit := git.head(repo)):
         return []
-    for code in (Code(repo, commit, "head"), Code(repo, commit, "worktree")):
-        claims = [claim for entry in gone for claim in claims_of(entry, ())]
-        gone = all_gone(drifts(Past(code, snapshot.cache), claims)) if claims else set()
+    for code in (CodeFiles(repo, commit, "head"), CodeFiles(repo, commit, "worktree")):
+        claims = [claim for entry in gone for claim in references_of(entry, ())]
+        gone = all_gone(find_stale(CodeHistory(code, snapshot.cache), claims)) if claims else set()
     return sorted({snapshot.id(entry) for entry in gone} & plan.notes.keys())

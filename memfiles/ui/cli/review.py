@@ -3,6 +3,7 @@
 import itertools
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -81,6 +82,9 @@ def _words(change: Logged) -> str:
 # `check`.
 
 
+_SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "notice": "cyan"}
+
+
 @command("check", example="memfiles check --base origin/main --strict")
 @click.option("--staged", is_flag=True, help="Check what is staged, not the work tree.")
 @click.option("--base", metavar="REV", help="Hold the lines added since REV against the code guards.")
@@ -91,6 +95,7 @@ def check(app: App, staged: bool, base: str | None, fix: bool, strict: bool) -> 
 
     Errors exit 1.
     """
+    from memfiles.checks.finding import fails
     from memfiles.checks.run import lacks_history, run_fixes
 
     fixed = run_fixes(app.store, staged=staged, base=base) if fix else []
@@ -107,18 +112,18 @@ def check(app: App, staged: bool, base: str | None, fix: bool, strict: bool) -> 
         # The runner reads both streams, and stdout may be promised to JSON.
         for finding in findings:
             click.echo(_annotation(finding), err=app.json)
-    return int(any(strict or finding.severity == "error" for finding in findings))
+    return int(any(fails(finding, strict=strict) for finding in findings))
 
 
 def _print(findings: list["Finding"], fixed: list["Finding"]) -> None:
     for finding in fixed:
         output.say(_labelled(finding, click.style("fixed", fg="green")))
     for finding in findings:
-        output.say(
-            _labelled(finding, click.style(finding.severity, fg="red" if finding.severity == "error" else "yellow"))
-        )
-    errors = sum(finding.severity == "error" for finding in findings)
-    left = f"{output.count(errors, 'error')}, {output.count(len(findings) - errors, 'warning')}."
+        label = click.style(finding.severity, fg=_SEVERITY_COLOURS[finding.severity])
+        output.say(_labelled(finding, label))
+    counts = Counter(finding.severity for finding in findings)
+    named = ["error", "warning", "notice"] if counts["notice"] else ["error", "warning"]
+    left = ", ".join(output.count(counts[severity], severity) for severity in named) + "."
     if fixed:
         output.remark(f"Fixed {output.count(len(fixed), 'problem')}. Left: {left if findings else 'none.'}")
     else:
@@ -148,7 +153,7 @@ _STYLES = {"-": ("red", "[-", "-]"), "+": ("green", "{+", "+}")}
 
 def as_text(report: Report) -> str:
     colour = output.colour(sys.stdout)
-    lines = [f"{report.summary}, from {report.span.replace('`', '')}."]
+    lines = [f"{report.summary}, from {report.range.replace('`', '')}."]
     for section in report.sections:
         lines += ["", click.style(section.heading, bold=True, fg="yellow" if section.urgent else None)]
         lines += [f"  {output.dim(section.remark)}"] * bool(section.remark)

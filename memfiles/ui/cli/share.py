@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 @click.option("--private", is_flag=True, help="Use it in all of your repos on this machine, and in no one else's.")
 def add(app: App, url: str, name: str | None, private: bool) -> None:
     """Fetch another repo's notes, and pin its latest commit."""
-    from memfiles.write.pack_commands import home_of
+    from memfiles.write.pack_fetch import main_worktree
 
     if not re.match(r"[^/]*:|-", url) and os.path.exists(path := os.path.abspath(os.path.join(app.cwd, url))):
         url = (
             path
             if private or os.path.isabs(url)
-            else os.path.relpath(os.path.realpath(path), home_of(app.store.repo)).replace(os.sep, "/")
+            else os.path.relpath(os.path.realpath(path), main_worktree(app.store.repo)).replace(os.sep, "/")
         )
     pack = app.memory.pack_add(url, name=name, private=private)
     if app.json:
@@ -63,13 +63,13 @@ def remove(app: App, name: str) -> None:
 @command("list", example="memfiles pack list")
 def list_(app: App) -> None:
     """List the packs, with their commits and URLs."""
-    from memfiles.checks.diff.text import name
+    from memfiles.checks.finding import name_in_diff
 
     packs = app.memory.pack_list()
     if app.json:
         return output.print_json({"packs": packs, "warnings": app.warnings})
     for pack in packs:
-        output.say(f"{_summary(pack)}, from {name(pack.url)}")
+        output.say(f"{_summary(pack)}, from {name_in_diff(pack.url)}")
     if any(pack.notes is None for pack in packs):
         output.remark("Fetch what is missing with `memfiles pack update --locked`.")
     return None if packs else output.remark("There is no pack; add one with `memfiles pack add URL`.")
@@ -82,8 +82,8 @@ def _summary(pack: "Pack", word: str = "at") -> str:
 
 
 def _print_update(app: App, pack: "UpdatedPack", locked: bool) -> None:
+    from memfiles.checks.diff.diff import pack_changes
     from memfiles.checks.diff.report import pack_report
-    from memfiles.checks.diff.settings import pack_changes
     from memfiles.ui.cli.review import as_text
 
     if pack.previous == pack.commit:

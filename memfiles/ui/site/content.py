@@ -14,8 +14,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from memfiles.checks.context import CheckContext
-from memfiles.checks.guards import check_guards
-from memfiles.checks.run import CHECKS
+from memfiles.checks.run import findings_about_memory
 from memfiles.checks.staleness import all_verdicts
 from memfiles.errors import InvalidFileError
 from memfiles.notes.gate import scan
@@ -88,7 +87,7 @@ def live(store: Store, snapshot: Snapshot, published: bool, warn: Callable[[str]
 
 def findings(subject: CheckContext) -> list[dict[str, Any]]:
     """Those of `check`, but for the guards', which are about uncommitted code and not about the memory."""
-    found = [finding for check in CHECKS if check is not check_guards for finding in check(subject)]
+    found = findings_about_memory(subject)
     return [
         {
             "code": finding.code,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from memfiles.checks.diff.comment import comment, inert
-from memfiles.checks.diff.report import Item, Report, Row, Section, compared, plain
+from memfiles.checks.diff.report import Item, Report, ReportSection, Row, compared, plain
 from memfiles.notes.gate import scan
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -35,7 +35,8 @@ def shape(markdown):
 def sample(title, old, new):
     rows = [Row("text", *compared(f"Keep these words {old}", f"Keep these words {new}")), Row("why", plain(old), [])]
     items = [Item(f"{line(title)}x", line(old), rows), Item(f"x{line(new)}", "", [Row("text", None, plain(new))])]
-    return comment(Report("a to b", "1 edited", [Section("Edited", items), Section("Added", [Item("last")])]))
+    sections = [ReportSection("Edited", items), ReportSection("Added", [Item("last")])]
+    return comment(Report("a to b", "1 edited", sections))
 
 
 def assert_inert(markdown):
