@@ -17,13 +17,20 @@ commit_of() {
 
 # The commit that a name means, fetched if need be. The remote's branch comes before a local one.
 resolve() {
+  # Git would read these as an option or a refspec.
   [[ $1 != -* && $1 != *:* ]] || return 1
   # HEAD~1 is counted from the checkout, not from origin/HEAD.
-  { [[ $1 != HEAD* ]] && commit_of "refs/remotes/origin/$1"; } || commit_of "$1" ||
-    { fetch origin "${1#origin/}" 2>/dev/null && commit_of FETCH_HEAD; }
+  if [[ $1 != HEAD* ]] && commit_of "refs/remotes/origin/$1"; then
+    return 0
+  fi
+  if commit_of "$1"; then
+    return 0
+  fi
+  fetch origin "${1#origin/}" 2>/dev/null && commit_of FETCH_HEAD
 }
 
-require() {
+# Sets `base`, or fails the job.
+require_base() {
   base=$(resolve "$1") ||
     fail "$1 is not a known branch or commit; check the base input, or give actions/checkout fetch-depth: 0"
 }
@@ -43,14 +50,14 @@ fi
 base=
 named=${INPUT_BASE:-${TARGET_BRANCH:-${QUEUE_BASE:-}}}
 if [[ -n $named ]]; then
-  require "$named"
+  require_base "$named"
 elif [[ ${GITHUB_EVENT_NAME:-} != push ]]; then
-  require "${DEFAULT_BRANCH:-HEAD}"
+  require_base "${DEFAULT_BRANCH:-HEAD}"
 elif [[ ${GITHUB_REF:-} != "refs/heads/${DEFAULT_BRANCH:-}" ]]; then
-  # The whole branch is judged, or a second push would hide what the first one added.
+  # The whole branch is checked, or a second push would hide what the first one added.
   base=$(resolve "${DEFAULT_BRANCH:-HEAD}") || base=
 elif [[ ${PUSH_BEFORE:-} == *[!0]* ]]; then
-  # After a forced push, that commit may be gone.
+  # It is all zeros for a new branch. After a forced push, that commit may be gone.
   base=$(resolve "$PUSH_BEFORE") || base=
 fi
 

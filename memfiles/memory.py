@@ -110,7 +110,8 @@ class Memory:
         """Write a rule that the team follows, with the reason for it."""
         from memfiles.notes.compose import sectioned
 
-        return self.add(rule, kind="convention", body=sectioned({"Why": why or ""}), **options)
+        body = sectioned({"Why": why or ""})
+        return self.add(rule, kind="convention", body=body, **options)
 
     def add_correction(
         self,
@@ -265,7 +266,8 @@ class Memory:
         """End a session and write its note, which is private unless it is shared."""
         from memfiles.push import sessions
 
-        return self._written(sessions.end(self._store, summary, outcome, share, id), new=True)
+        file = sessions.end(self._store, summary, outcome, share, id)
+        return self._written(file, new=True)
 
     def session_recover(self, *, id: str | None = None) -> Block:
         """Return a session's goal, observations and files, and the rules, for an agent that has lost its context."""
@@ -287,7 +289,8 @@ class Memory:
         """Draft corrections from these transcripts or, with none, from this repo's own and from its reverts."""
         from memfiles.learn.run import learn
 
-        return learn(self._store, [os.fspath(path) for path in transcripts], self._warn, self._progress)
+        files = [os.fspath(path) for path in transcripts]
+        return learn(self._store, files, self._warn, self._progress)
 
     def review(self, *, accept: Sequence[str] = (), reject: Sequence[str] = ()) -> builtins.list[Note]:
         """Accept and reject these drafts, and return the accepted ones. With none named, return those that wait."""

@@ -1,4 +1,7 @@
-"""What the API returns beside plain notes."""
+"""What the API returns beside plain notes.
+
+They are apart from `Note`, since making these classes takes 5 ms that a command which returns none would pay.
+"""
 
 from dataclasses import dataclass
 

@@ -1,9 +1,9 @@
-"""The repo's files as they are, and which were renamed or deleted since the store began."""
+"""The repo's files as they are, and which were renamed or deleted: since the store began, or in a range."""
 
 import os
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from itertools import accumulate
@@ -259,8 +259,69 @@ class CodeHistory:
         everything = git.changes_in(self.repo, commits)
         kept = {}
         for commit in commits:
-            kept[commit] = [change for change in everything.get(commit, ()) if change.old or is_note_file(change.new)]
+            changes = everything.get(commit, ())
+            kept[commit] = [change for change in changes if change.old or is_note_file(change.new)]
         return kept
+
+
+class Renames:
+    """What was renamed and deleted between two commits. Git is asked only when an answer is needed.
+
+    `old` is None before the first commit, and `new` is None for the work tree.
+    """
+
+    def __init__(self, repo: Repo, old: str | None, new: str | None) -> None:
+        self._repo = repo
+        self._ends = (old, new)
+        self._old = CodeFiles(repo, old or "", "head")
+        if new:
+            self._new = CodeFiles(repo, new, "head")
+        else:
+            self._new = CodeFiles(repo, old or "", "worktree")
+
+    @cached_property
+    def removed(self) -> dict[str, str]:
+        """Each file that left, with its new name, which is empty if it was deleted."""
+        found: dict[str, str] = {}
+        for changes in self._change_sets():
+            names = {change.old: change.new for change in changes if change.old and change.old != change.new}
+            renamed_before = set(found.values())
+            found = {old: names.get(new, new) for old, new in found.items()}
+            found |= {old: new for old, new in names.items() if old not in renamed_before}
+        return {old: new for old, new in found.items() if old not in self._new.blobs}
+
+    def came_from(self, pattern: str, old_paths: Sequence[str]) -> bool:
+        """Whether a pattern names only the new place of files that `old_paths` covered."""
+        if not self._new_names:
+            return False
+        return _follows_renames(pattern, self._old_names, self._old.listing, old_paths)
+
+    def went_to(self, pattern: str, new_paths: Sequence[str]) -> bool:
+        """Whether a pattern's files have all left, and `new_paths` cover those that were renamed."""
+        if not self._new_names:
+            return False
+        return _follows_renames(pattern, self._new_names, self._new.listing, new_paths)
+
+    @cached_property
+    def _new_names(self) -> dict[str, str]:
+        found = {}
+        for old, new in self.removed.items():
+            # Git pairs any two empty files, so they tell nothing.
+            if new and not self._old.blobs.get(old, "").startswith(git.EMPTY_BLOBS):
+                found[old] = new
+        return found
+
+    @cached_property
+    def _old_names(self) -> dict[str, str]:
+        return {new: old for old, new in self._new_names.items()}
+
+    def _change_sets(self) -> list[list[FileChange]]:
+        old, new = self._ends
+        if not old:
+            return []
+        if not new:
+            return self._new.uncommitted
+        return [git.changes_between(self._repo, old, new, renames=True)]
 
 
 def is_file_on_disk(repo: Repo, pattern: str) -> bool:
@@ -292,8 +353,22 @@ def new_folder(pattern: str, renames: Mapping[str, str]) -> str | None:
     if not start:
         return None
     tails = {new: old[len(start) :] for old, new in renames.items() if old != start}
-    votes = Counter(new.removesuffix(tail) for new, tail in tails.items() if new.endswith(tail))
+    votes: Counter[str] = Counter()
+    for new, tail in tails.items():
+        if new.endswith(tail):
+            votes[new.removesuffix(tail)] += 1
     return max(votes, key=votes.__getitem__, default=None)
+
+
+def _follows_renames(pattern: str, names: Mapping[str, str], other_side: Listing, other_paths: Sequence[str]) -> bool:
+    """Whether the other side has a pattern's files only under other `names`, all of which `other_paths` cover."""
+    if other_side.has(pattern):
+        return False
+    renamed = [other for file, other in names.items() if patterns.covers(pattern, file)]
+    for file in renamed:
+        if not any(patterns.covers(path, file) for path in other_paths):
+            return False
+    return bool(renamed)
 
 
 def _share_most_lines(old: bytes, new: bytes) -> bool:

@@ -124,8 +124,11 @@ def files_with_symbols(history: CodeHistory, asked: Iterable[tuple[str, str]]) -
         blob_at = git.objects_at(history.repo, places)
         found = {}
         for commit, symbol in missing:
-            files = (file for file, blobs in holders[symbol].items() if blob_at.get((commit, file)) in blobs)
-            found[commit, symbol] = next(files, "")
+            found[commit, symbol] = ""
+            for file, blobs in holders[symbol].items():
+                if blob_at.get((commit, file)) in blobs:
+                    found[commit, symbol] = file
+                    break
         return found
 
     keys = {(commit, symbol): f"{commit} {symbol}" for commit, symbol in asked}

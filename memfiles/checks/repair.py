@@ -84,8 +84,11 @@ def places_in_wikilinks(text: str, target: str) -> list[Place]:
     in_code = markdown.fenced(lines[start:])
     places = []
     for at, line in enumerate(lines[start:]):
-        if not in_code[at]:
-            places += [Place(start + at + 1, match.start(1)) for match in link.finditer(line) if match[1]]
+        if in_code[at]:
+            continue
+        for match in link.finditer(line):
+            if match[1]:
+                places.append(Place(start + at + 1, match.start(1)))
     return places
 
 

@@ -5,10 +5,9 @@ from typing import Literal, NamedTuple
 
 from memfiles.checks.context import CheckContext
 from memfiles.checks.duplicates import check_conflicts, check_twins
+from memfiles.checks.faults import check_blocks, check_guards, check_notes
 from memfiles.checks.finding import SEVERITIES, Finding
-from memfiles.checks.guards import check_guards
 from memfiles.checks.links import check_links
-from memfiles.checks.memory_files import check_blocks, check_notes
 from memfiles.checks.repair import Fixable, repaired
 from memfiles.checks.staleness import check_staleness
 from memfiles.errors import InvalidFileError, MemfilesError, UsageError
@@ -24,7 +23,7 @@ from memfiles.store.store import Store
 class CheckRow(NamedTuple):
     """A check. `fixes` says what `--fix` changes for the Fixables that it yields.
 
-    One that is `about_changes` judges uncommitted code and not the memory, so the site leaves it out.
+    One that is `about_changes` looks at uncommitted code and not at the memory, so the site leaves it out.
     """
 
     run: Callable[[CheckContext], Iterable[Finding | Fixable]]
@@ -56,8 +55,8 @@ def run_checks(store: Store, *, staged: bool = False, base: str | None = None, f
         return [Finding("invalid", "error", error.file, error.line, None, error.problem)]
     if staged and not local.all and not store.repo.has_store:
         return []
-    findings = _findings(CheckContext(store.repo, local, staged, base, with_packs), CHECKS)
-    return sorted(findings, key=lambda finding: (SEVERITIES.index(finding.severity), finding.file, finding.line))
+    context = CheckContext(store.repo, local, staged, base, with_packs)
+    return sorted(_findings(context, CHECKS), key=_gravest_first)
 
 
 def run_fixes(store: Store, *, staged: bool = False, base: str | None = None) -> list[Finding]:
@@ -68,7 +67,8 @@ def run_fixes(store: Store, *, staged: bool = False, base: str | None = None) ->
 
 def findings_about_memory(context: CheckContext) -> list[Finding]:
     """Return the findings of all checks but those about uncommitted code, in the order of the table."""
-    return list(_findings(context, [check for check in CHECKS if not check.about_changes]))
+    checks = [check for check in CHECKS if not check.about_changes]
+    return list(_findings(context, checks))
 
 
 def lacks_history(store: Store, *, staged: bool = False) -> bool:
@@ -90,6 +90,10 @@ def _check_arguments(store: Store, staged: bool, base: str | None) -> None:
     if not base:
         raise UsageError("--base is empty; name a revision, such as origin/main")
     merge_base(store.repo, base, "HEAD")
+
+
+def _gravest_first(finding: Finding) -> tuple[int, str, int]:
+    return SEVERITIES.index(finding.severity), finding.file, finding.line
 
 
 def _local_notes(store: Store, staged: bool = False) -> Snapshot:
@@ -132,8 +136,9 @@ def _fix_notes(store: Store) -> list[Fixable]:
         before = snapshot.read(entry)
         if isinstance(before, str):
             continue
+        repairs = [item.repair for item in items if item.repair]
         try:
-            after = repaired(before, entry.file, [item.repair for item in items if item.repair])
+            after = repaired(before, entry.file, repairs)
             writer.vet(after, entry.file, entry.kind, snapshot.config)
         except MemfilesError:
             continue

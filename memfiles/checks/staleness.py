@@ -55,8 +55,8 @@ class StaleReference(NamedTuple):
     """
 
     reference: Reference
-    moved: bool
     commit: str
+    moved: bool = False
     new_names: tuple[str, ...] = ()
     file: str = ""
 
@@ -184,13 +184,18 @@ def _commits_that_wrote(history: CodeHistory, references: Sequence[Reference]) -
     blobs: set[str] = set()
     for of_one_note in versions.values():
         blobs.update(version.blob for version in of_one_note)
-    texts = {blob: decode_leniently(data) for blob, data in git.read_small_blobs(history.repo, list(blobs))}
+    contents = git.read_small_blobs(history.repo, list(blobs))
+    texts = {blob: decode_leniently(data) for blob, data in contents}
     boundary = git.shallow_boundary(history.repo)
     found = {}
     for reference in references:
         entry, name, mention = reference
         naming = _commits_naming(name, versions[entry], texts)
-        commits = [*naming[:-1][:_LATEST_VERSIONS], naming[-1]] if naming else [history.code.head]
+        if naming:
+            *later, first = naming
+            commits = [*later[:_LATEST_VERSIONS], first]
+        else:
+            commits = [history.code.head]
         # A squash or a rebase commits a note on top of later code than it was written about.
         if not mention and entry.created and len(naming) == len(versions[entry]):
             when_created = history.commit_at(entry.created)
@@ -240,7 +245,8 @@ def _removed_paths(
 
 
 def _stale_paths(history: CodeHistory, removed: Sequence[_RemovedPath]) -> Iterator[StaleReference]:
-    old_folders = git.objects_at(history.repo, [(path.commit, path.folder) for path in removed if path.folder])
+    folders = [(path.commit, path.folder) for path in removed if path.folder]
+    old_folders = git.objects_at(history.repo, folders)
     deleted_in_text = {path.reference.name for path in removed if path.reference.mention and not path.renames}
     in_use = mentions.paths_in_use(history.code, deleted_in_text)
     for path in removed:
@@ -249,9 +255,10 @@ def _stale_paths(history: CodeHistory, removed: Sequence[_RemovedPath]) -> Itera
             renamed_then = history.renamed_in(path.files[0]) == path.commit
             is_new_folder = renamed_then or (path.commit, path.folder) not in old_folders
             new_names = _new_names(path, is_new_folder)
-            yield StaleReference(path.reference, True, path.commit, new_names, file=min(path.renames.values()))
+            example = min(path.renames.values())
+            yield StaleReference(path.reference, path.commit, moved=True, new_names=new_names, file=example)
         elif not mention or not (mention.forbidden or name in in_use):
-            yield StaleReference(path.reference, False, path.commit)
+            yield StaleReference(path.reference, path.commit)
 
 
 def _new_names(path: _RemovedPath, is_new_folder: bool) -> tuple[str, ...]:
@@ -277,7 +284,7 @@ def _stale_symbols(
         for commit in commits[reference]:
             file = files[commit, reference.name]
             if file:
-                yield StaleReference(reference, False, commit, file=file)
+                yield StaleReference(reference, commit, file=file)
                 break
 
 
@@ -325,7 +332,8 @@ def _cached_verdicts(repo: Repo, snapshot: Snapshot, entries: list[Entry]) -> di
         return {}
     not_on_disk = _not_on_disk(repo, entries)
     # Staging can turn a deletion into a rename.
-    index_stamp = cache.stamps_of([os.path.join(repo.git_dir, "index")] if not_on_disk else [])
+    index = os.path.join(repo.git_dir, "index")
+    index_stamp = cache.stamps_of([index] if not_on_disk else [])
     keys = {}
     for entry in entries:
         disk = index_stamp if entry in not_on_disk else _has_a_file(repo, entry)
@@ -361,15 +369,21 @@ def _verdicts(
             against_head.append(reference)
     found = find_stale(CodeHistory(CodeFiles(repo, head, "worktree"), snapshot.cache), against_disk)
     found += find_stale(CodeHistory(CodeFiles(repo, head, "head"), snapshot.cache), against_head)
-    verdicts = {stale.reference.entry: "stale" for stale in found if stale.reference.mention and not stale.moved}
-    return verdicts | dict.fromkeys(all_gone(found), "gone")
+    verdicts = {}
+    for stale in found:
+        if stale.reference.mention and not stale.moved:
+            verdicts[stale.reference.entry] = "stale"
+    for entry in all_gone(found):
+        verdicts[entry] = "gone"
+    return verdicts
 
 
 def _not_on_disk(repo: Repo, entries: list[Entry]) -> set[Entry]:
     """Return the notes that have `paths`, none of which could match anything on the disk."""
     found = set()
     for entry in entries:
-        if entry.paths and not any(os.path.lexists(repo.path(anchor(path))) for path in entry.paths):
+        anchors = (repo.path(anchor(path)) for path in entry.paths)
+        if entry.paths and not any(map(os.path.lexists, anchors)):
             found.add(entry)
     return found
 

@@ -1,4 +1,4 @@
-"""Telling the author of a note when agents will get it, and what its guard would stop."""
+"""What the author of a note is shown: when agents will get it, and what its guard would stop."""
 
 import os
 
@@ -96,17 +96,20 @@ def _existing_matches(repo: Repo, guard: Guard) -> str:
 
 
 def _existing_code(repo: Repo, guard: Guard) -> tuple[list[code.Hunk], bool]:
-    """Return each file that a guard judges as if it were new, and whether that is all of them."""
+    """Return each file that a guard covers as if it were new, and whether that is all of them."""
     hunks = []
     room = _ALL_BYTES
     for file in git.unignored_files(repo):
         path = repo.path(file)
-        if not (code.judges(guard, file) and os.path.isfile(path) and os.path.realpath(path) == path):
+        if not code.judges(guard, file) or not os.path.isfile(path):
+            continue
+        if os.path.realpath(path) != path:  # A link may lead out of the repo.
             continue
         data = files.read(path, _FILE_BYTES) or b""
         text = decode_leniently(data)
         rows = [] if "\0" in text else text.split("\n")
-        hunks.append(code.Hunk(file, [(file, number, row.rstrip("\r")) for number, row in enumerate(rows, 1)], []))
+        lines = [(file, number, row.rstrip("\r")) for number, row in enumerate(rows, 1)]
+        hunks.append(code.Hunk(file, lines, []))
         room -= len(data)
         if room <= 0:
             return hunks, False

@@ -101,7 +101,8 @@ def forget(store: Store, reference: str, warn: Callable[[str], None]) -> Forgott
 def _with_old_items(note: Content, changes: dict[str, Any], options: NoteOptions) -> dict[str, Any]:
     """Return the changes with the note's present paths, tags and links before the new ones."""
     merged = dict(changes)
-    for key, given in (("paths", options.get("paths")), ("tags", options.get("tags"))):
+    lists = {"paths": options.get("paths"), "tags": options.get("tags")}
+    for key, given in lists.items():
         if given and "" not in listed(given):
             merged[key] = _joined(getattr(note, key), changes[key])
     if "links" in changes:
@@ -109,7 +110,10 @@ def _with_old_items(note: Content, changes: dict[str, Any], options: NoteOptions
         in_text = wikilinks(note.body)
         related = [target for target in note.links.get("related", ()) if target not in in_text]
         old = {**note.links, "related": related}
-        merged["links"] = {kind: _joined(old.get(kind, ()), ids) for kind, ids in changes["links"].items()}
+        links = {}
+        for kind, ids in changes["links"].items():
+            links[kind] = _joined(old.get(kind, ()), ids)
+        merged["links"] = links
     return merged
 
 

@@ -64,7 +64,10 @@ def add(store: Store, url: str, name: str | None, private: bool, warn: Warn) -> 
     if scan.redact(url) != url:
         raise UsageError("the URL holds a secret; leave that to git's credential helper")
     _require_new(store, url, name, private)
-    pin = _find(store.pins(), name) or Pin(name, url, latest_commit(store.repo, url), private=private)
+    pin = _find(store.pins(), name)
+    if not pin:
+        commit = latest_commit(store.repo, url)
+        pin = Pin(name, url, commit, private=private)
     _fetch_if_missing(store, pin)
     _change_pins(store, private, lambda pins: pins if _find(pins, pin.name) else [*pins, pin])
     return _described(store, pin, warn)

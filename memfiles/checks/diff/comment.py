@@ -167,7 +167,11 @@ def _word_as_code(word: str) -> list[_Piece]:
     """Return a word as code, with the punctuation around it left outside."""
     start = len(word) - len(word.lstrip("(“\"'"))
     end = len(word.rstrip(".,;:?)”\"'"))
-    pieces = [_Piece(word[:start]), _Piece(word[start:end], is_code=True), _Piece(word[end:])]
+    pieces = [
+        _Piece(word[:start]),
+        _Piece(word[start:end], is_code=True),
+        _Piece(word[end:]),
+    ]
     return [piece for piece in pieces if piece.text]
 
 

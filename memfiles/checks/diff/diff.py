@@ -6,21 +6,32 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
-from memfiles.checks.diff import reach, sides
+from memfiles.checks.code_history import Renames
+from memfiles.checks.diff import reach
 from memfiles.checks.diff.reach import Reach
-from memfiles.checks.diff.sides import Range, Renames
 from memfiles.checks.finding import name_in_diff
-from memfiles.errors import InvalidFileError
-from memfiles.notes.config import Config, Pin
+from memfiles.errors import InvalidFileError, UsageError
+from memfiles.notes.config import CONFIG_FILE, Config, Pin
 from memfiles.push.committed import belongs, committed_block
 from memfiles.push.lines import Lines
 from memfiles.push.templates import Templates
-from memfiles.repo import patterns
-from memfiles.repo.location import Repo
+from memfiles.repo import git, patterns
+from memfiles.repo.location import STORE, Repo
+from memfiles.store import trees
 from memfiles.store.changes import Change, Difference, Version, compare, versions
 from memfiles.store.entry import Entry
+from memfiles.store.revisions import commit_of, merge_base
 from memfiles.store.snapshot import Snapshot, describe
 from memfiles.store.store import Store
+
+_SHORTEST_OBJECT_NAME = 40
+
+
+class Range(NamedTuple):
+    """Two commits. `old` is None before the first commit, and `new` is None for the work tree."""
+
+    old: str | None
+    new: str | None
 
 
 @dataclass(frozen=True)
@@ -100,11 +111,11 @@ class Review:
 
 def review(store: Store, range: str | None = None) -> Review:
     """Compare the two ends of a range, which is written as for `git diff`."""
-    ends = sides.read_range(store.repo, range)
-    before, after = sides.snapshots(store, ends)
-    renames = Renames(store.repo, ends)
+    ends = _read_range(store.repo, range)
+    before, after = _snapshots(store, ends)
+    renames = Renames(store.repo, ends.old, ends.new)
     notes = _note_changes(before, after, "repo", renames)
-    broken_config = sides.config_problem(store, ends.new) if ends.new else None
+    broken_config = _config_problem(store, ends.new) if ends.new else None
     if broken_config:
         notes.warnings.append(_problem(broken_config))
     else:
@@ -146,6 +157,60 @@ def pack_changes(store: Store, old: Pin | None, new: Pin | None) -> NoteChanges:
             if entry.guarded:
                 changes.reaches += reach.of_guards(after, entry)
     return changes
+
+
+def _read_range(repo: Repo, text: str | None) -> Range:
+    """Return the commits that `A`, `A..B` or `A...B` means. With no text, they are HEAD and the work tree."""
+    if not text:
+        return Range(git.head(repo), None)
+    first, dots, second = text.partition("..." if "..." in text else "..")
+    if ".." in first or ".." in second or second.startswith("."):
+        raise UsageError(f"{text} is not a range; write A, A..B or A...B")
+    if not dots:
+        return Range(_start(repo, first), None)
+    first = first or "HEAD"
+    second = second or "HEAD"
+    old = merge_base(repo, first, second) if dots == "..." else _start(repo, first)
+    return Range(old, commit_of(repo, second))
+
+
+def _snapshots(store: Store, ends: Range) -> tuple[Snapshot, Snapshot]:
+    """Return the notes before and after. Both are read at the present, so that the passing of time is no change."""
+    before = store.at(ends.old)
+    if ends.new:
+        return before, store.at(ends.new)
+    if before.all and not store.repo.has_store:  # The whole store has been deleted.
+        return before, store.at(None)
+    return before, store.worktree(with_packs=False)
+
+
+def _config_problem(store: Store, commit: str) -> InvalidFileError | None:
+    """Return what is wrong with a commit's config. The commit opens all the same, but its reviewer should hear."""
+    blob = trees.committed_tree(store.repo, commit).get(CONFIG_FILE)
+    try:
+        store.of_tree({CONFIG_FILE: blob} if blob else {})
+    except InvalidFileError as error:
+        return error
+    return None
+
+
+def _changed_code(repo: Repo, ends: Range) -> list[str]:
+    """Return the files outside the store that differ. A renamed one is there under both names."""
+    old = ends.old or git.empty_tree(repo)
+    if ends.new:
+        files = [change.file for change in git.changes_between(repo, old, ends.new)]
+    else:
+        files = git.files_changed_on_disk(repo, old) + git.untracked_files(repo)
+    return sorted({file for file in files if not file.startswith(f"{STORE}/")})
+
+
+def _start(repo: Repo, revision: str) -> str | None:
+    """Return the commit that a range starts at. As for git, the empty tree is the time before the first one."""
+    if revision == "HEAD":
+        return git.head(repo)
+    if len(revision) >= _SHORTEST_OBJECT_NAME and revision == git.empty_tree(repo):
+        return None
+    return commit_of(repo, revision)
 
 
 def _note_changes(before: Snapshot, after: Snapshot, origin: str, renames: Renames | None) -> NoteChanges:
@@ -191,14 +256,18 @@ def _block_changes(before: Snapshot, after: Snapshot, differences: Sequence[Diff
     new_ids = {item.old.id: item.new.id for item in differences if item.old and item.new}
     old = {new_ids.get(id, id): line for id, line in blocks["old"].items()}
     new = blocks["new"]
-    lines = [LineChange(id, old.get(id, ""), line) for id, line in new.items() if line != old.get(id)]
+    lines = []
+    for id, line in new.items():
+        if line != old.get(id):
+            lines.append(LineChange(id, old.get(id, ""), line))
     for id, line in old.items():
         if id not in new:
             entry = after.named(id)
             crowded_out = entry is not None and entry not in after.troubles and belongs(entry)
             lines.append(LineChange(id, line, "", crowded_out))
     added = [item.new for item in differences if item.new and item.new.content and not item.old]
-    return BlockChanges(lines, unplaced=sum(belongs(note.entry) and note.id not in new for note in added))
+    unplaced = [note for note in added if belongs(note.entry) and note.id not in new]
+    return BlockChanges(lines, unplaced=len(unplaced))
 
 
 def _block_lines(snapshot: Snapshot) -> dict[str, str]:
@@ -218,7 +287,7 @@ def _affected(repo: Repo, ends: Range, after: Snapshot, differences: Sequence[Di
     entries = [entry for entry in _unchanged(after, differences) if entry.path_lines and entry.origin == "repo"]
     if not entries:
         return
-    files_at = _files_by_prefix(sides.changed_code(repo, ends))
+    files_at = _files_by_prefix(_changed_code(repo, ends))
 
     @cache
     def covered(pattern: str) -> list[str]:
@@ -226,7 +295,9 @@ def _affected(repo: Repo, ends: Range, after: Snapshot, differences: Sequence[Di
         return [file for file in files_at.get(prefix, ()) if patterns.covers(pattern, file)]
 
     def specificity(entry: Entry) -> tuple[object, bool]:
-        return max(patterns.specificity(path) for path in entry.paths if covered(path)), entry.kind == "correction"
+        matching = filter(covered, entry.paths)
+        closest = max(map(patterns.specificity, matching))
+        return closest, entry.kind == "correction"
 
     affected = [entry for entry in entries if any(map(covered, entry.paths))]
     affected.sort(key=specificity, reverse=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from memfiles.checks.diff.sides import Renames
+from memfiles.checks.code_history import Renames
 from memfiles.checks.finding import first_few, name_in_diff, pattern_in_diff, setting_in_diff
 from memfiles.notes.config import CONFIG_FILE, Pin
 from memfiles.notes.markdown import code_span
@@ -211,7 +211,11 @@ def _not_covered(paths: Sequence[str], others: Sequence[str]) -> list[str]:
         return any(patterns.covers(other, file) for other in others)
 
     same = set(others)
-    return [path for path in paths or ["**"] if path not in same and not all(map(is_covered, _example_files(path)))]
+    found = []
+    for path in paths or ["**"]:
+        if path not in same and not all(map(is_covered, _example_files(path))):
+            found.append(path)
+    return found
 
 
 def _example_files(pattern: str) -> Iterator[str]:

@@ -217,7 +217,9 @@ def _rows_side_by_side(note: _Parts, successor: _Parts) -> list[Row]:
     rows = []
     for label in new | old:
         if label != "kind" or old[label] != new[label]:
-            rows.append(Row(label, *compared(old.get(label, ""), new.get(label, ""))))
+            before = old.get(label, "")
+            after = new.get(label, "")
+            rows.append(Row(label, *compared(before, after)))
     return rows
 
 
@@ -290,7 +292,9 @@ def _template_items(review: Review) -> Iterator[Item]:
     for template in changed_templates(review.before, review.after):
         old = _template_text(review.before, template)
         new = _template_text(review.after, template)
-        row = Row("text", *compared(old, new, shorten=True)) if old else _row("text", new)
+        row = _row("text", new)
+        if old:
+            row = Row("text", *compared(old, new, shorten=True))
         yield Item(name_in_diff(f"{TEMPLATES}/{template}"), "", [row])
 
 
@@ -385,7 +389,8 @@ def _marked(words: list[str], shared: list[tuple[int, int]], shorten: bool) -> T
             closing = " " + "".join(same[-_CONTEXT_WORDS:]) if done < len(words) else ""
             same = [opening, "…", closing]
         spans.append(Span("".join(same)))
+    spans = [span for span in spans if span.text]
     merged = []
-    for is_changed, run in groupby([span for span in spans if span.text], key=lambda span: span.changed):
+    for is_changed, run in groupby(spans, key=lambda span: span.changed):
         merged.append(Span("".join(span.text for span in run), is_changed))
     return merged

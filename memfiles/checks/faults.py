@@ -1,4 +1,4 @@
-"""`invalid`, `secret`, `injection` and `prewarm`: faults in the config, the notes and the committed block."""
+"""`invalid`, `secret`, `injection`, `prewarm` and `guard`: faults in the config, notes, block and added lines."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,8 @@ from typing import NamedTuple
 from memfiles.checks.context import CheckContext
 from memfiles.checks.finding import Finding
 from memfiles.checks.repair import Fixable, fixable
+from memfiles.enforce import added, code
+from memfiles.enforce.from_notes import guards_of
 from memfiles.errors import InvalidFileError
 from memfiles.notes.config import CONFIG_FILE
 from memfiles.notes.gate import scan
@@ -14,6 +16,7 @@ from memfiles.push import markers
 from memfiles.push.block import Block
 from memfiles.push.committed import belongs, committed_block
 from memfiles.repo.text import decode
+from memfiles.store.revisions import merge_base
 from memfiles.store.snapshot import Snapshot, describe, remedy
 
 _REWRITE = "run `memfiles prewarm --write`"
@@ -60,6 +63,18 @@ def check_blocks(context: CheckContext) -> Iterator[Finding | Fixable]:
             yield from _check_file(snapshot, expected, file, text)
         except InvalidFileError as error:
             yield Finding("prewarm", "error", error.file, error.line, None, error.problem)
+
+
+def check_guards(context: CheckContext) -> Iterator[Finding]:
+    """Yield an error for each added line that breaks a code guard, and a warning for a guard that is too slow."""
+    snapshot = context.with_packs or context.snapshot
+    base = merge_base(context.repo, context.base, "HEAD") if context.base else None
+    guards = [guard for guard in guards_of(snapshot) if guard.code and guard.in_force(snapshot.now)]
+    broken, slow = added.violations(context.repo, guards, staged=context.staged, base=base)
+    for guard, (file, number, _) in broken:
+        yield Finding("guard", "error", file, number, guard.id, code.explain(guard))
+    for guard in slow:
+        yield Finding("guard", "warning", guard.file, 1, guard.id, guard.too_slow())
 
 
 def _check_file(snapshot: Snapshot, expected: Block, file: str, text: str) -> Iterator[Fixable]:
