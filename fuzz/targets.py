@@ -11,9 +11,8 @@ from memfiles.errors import MemfilesError
 from memfiles.hosts.host import all_hosts
 from memfiles.hosts.payloads import Answer
 from memfiles.hosts.transcripts import recognise
-from memfiles.importers import formats
-from memfiles.importers.entry import Entry, Source, identify
-from memfiles.importers.run import link
+from memfiles.importers import SourceFile, SourceNote, formats
+from memfiles.importers.run import with_ids, with_links
 from memfiles.learn.mistakes import mistakes
 from memfiles.notes.compose import compose
 from memfiles.notes.config import Pin, read_config
@@ -118,10 +117,10 @@ def importers(data):
     """The first byte chooses the file's name. Every entry gets an id that stays inside the store."""
     file = IMPORTED[sum(data[:1]) % len(IMPORTED)]
     with suppress(MemfilesError):
-        source = Source(file, decode(data[1:], file), NOW)
+        source = SourceFile(file, decode(data[1:], file), NOW)
         found = list(formats.recognise(source, file).read(source))
         assert all(1 <= item.line <= source.text.count("\n") + 1 for item in found)
-        for entry in link(identify([item for item in found if isinstance(item, Entry)]), {}, NOW):
+        for entry in with_links(with_ids([item for item in found if isinstance(item, SourceNote)]), {}, NOW):
             assert entry.id and not {"", ".."} & set(entry.id.split("/"))
             assert compose(entry.content)
 

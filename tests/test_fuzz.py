@@ -8,8 +8,7 @@ from fuzz.seeds import SEEDS
 from fuzz.targets import PIN, TARGETS
 from memfiles.errors import InvalidFileError
 from memfiles.hosts.host import load_host
-from memfiles.importers import adr
-from memfiles.importers.entry import Source
+from memfiles.importers import SourceFile, adr
 from memfiles.notes.config import read_config
 from memfiles.notes.edit import edit_note, edit_yaml
 from memfiles.notes.parse import parse
@@ -71,5 +70,5 @@ def test_a_command_is_found_as_windows_writes_it(script):
 @pytest.mark.parametrize("run", ["\n", "<!--"])
 def test_a_long_run_in_a_decisions_status_is_read(run):
     text = f"# Use Postgres\n## Status\nDeprecated{run * 200_000}.\n"
-    [entry] = adr.read(Source("adr/1.md", text, "2026-03-14T09:30:00Z"))
+    [entry] = adr.read(SourceFile("adr/1.md", text, "2026-03-14T09:30:00Z"))
     assert entry.content.valid_until == "2026-03-14T09:30:00Z"

@@ -6,111 +6,155 @@ from collections.abc import Iterator
 from functools import partial
 
 from memfiles.errors import InvalidFileError
-from memfiles.importers import entry, wording
-from memfiles.importers.entry import Entry, Found, Problem, Record, Source
-from memfiles.importers.wording import Force
+from memfiles.importers import Found, SourceFile, SourceNote, SourceProblem, firmness, records
+from memfiles.importers.document import join_paragraphs, title_and_body
+from memfiles.importers.firmness import Firmness
+from memfiles.importers.records import Record
 from memfiles.notes import parse
 from memfiles.notes.compose import correction_body, sectioned
 from memfiles.notes.note import Content
 from memfiles.notes.prose import one_line
 
+# In this order they make a note's seed.
 _TEXTS = ("title", "name", "content", "description", "rationale", "resolution")
 _KEPT_AS_KEYS = (*_TEXTS, "type", "classification", "recorded_at", "tags", "files", "dir_anchors")
-# Mulch keeps a foundational record for good, and expects the others to pass.
-_CLASSIFICATIONS = {"foundational": 0.1, "observational": -0.1}
+# What is added to a note's confidence. Mulch keeps a foundational record for good, and expects the others to pass.
+_CLASSIFICATION_BONUS = {"foundational": 0.1, "observational": -0.1}
 # A record that cites a ticket is more often news of that task than a standing rule.
-_ONE_TASK = -0.1
+_TICKET_BONUS = -0.1
 _TICKET = re.compile(r"\b[a-z]+-(?=[a-f]*\d)[0-9a-f]{4}\b|(?<!\w)#\d+\b")
+_CONFLICT_MARKER = re.compile(r"<{7}|={7}|>{7}")
+_CODE_OR_BRACKETS = re.compile(r"(?P<code>`[^`]*`)|\[\[(?!mx-)[\w.-]+\]\]")
 
 
-def read(source: Source) -> Iterator[Found]:
+def read(source: SourceFile) -> Iterator[Found]:
+    """Yield a note for each line. One that is broken costs only itself."""
     for number, line in enumerate(source.text.split("\n"), 1):
         if not line.strip() or line.startswith(("#", "//")):
             continue
-        if re.match(r"<{7}|={7}|>{7}", line):
-            yield Problem(number, "this is a merge conflict marker; remove it", lost=False)
+        if _CONFLICT_MARKER.match(line):
+            yield SourceProblem(number, "this is a merge conflict marker; remove it", is_skipped=False)
             continue
         try:
-            item = entry.load(line, source.file, number)
+            item = records.load(line, source.file, number)
         except InvalidFileError as error:
-            yield Problem(number, error.problem)
+            yield SourceProblem(number, error.problem)
         else:
-            yield from entry.convert(item, number, partial(_entry, source))
+            yield records.convert(item, number, partial(_note, source))
 
 
-def _entry(source: Source, record: Record, line: int) -> Entry:
-    texts = {name: entry.text(record, name) for name in _TEXTS}
-    kind, classification = entry.text(record, "type").lower(), entry.text(record, "classification").lower()
-    if not kind or not any(texts.values()):
-        raise ValueError("this is not a mulch record, which has a type and some text; correct or remove it")
-    domain = posixpath.splitext(posixpath.basename(source.file))[0]
-    note_kind, title, body = _note(kind, {name: _without_false_links(text) for name, text in texts.items()})
-    others = {name: value for name, value in record.items() if name not in _KEPT_AS_KEYS}
-    archived = entry.text(record, "status") == "archived"
-    content = Content(
-        kind=note_kind,
-        title=title,
-        body="\n\n".join(filter(None, [body, entry.details(others)])),
-        created=entry.date(record, "recorded_at"),
-        valid_until=(entry.date(record, "archived_at") or source.now) if archived else None,
-        reason="Archived in mulch" if archived else None,
-        paths=_paths(record, source),
-        tags=tuple(dict.fromkeys([domain, *entry.items(record, "tags")])),
-        context=" ".join(filter(None, [classification, kind.replace("_", " "), "in", domain])),
-        links={"related": _references(record, "relates_to", source)},
-        confidence=_confidence(note_kind, title, texts, classification),
-    )
-    own = entry.text(record, "id")
-    return Entry(
+def _note(source: SourceFile, record: Record, line: int) -> SourceNote:
+    """Return a record's note, with the names by which other records refer to it."""
+    texts = {name: records.text(record, name) for name in _TEXTS}
+    content = _content(source, record, texts)
+    own_id = records.text(record, "id")
+    folder = _folder(source)
+    return SourceNote(
         content=content,
         line=line,
         # Mulch repeats ids, so the text tells records apart. Outcomes accrue and must not make a new note.
-        seed="\n".join([own, content.created or "", *texts.values()]),
-        names=(f"{_store(source)}{domain}:{own}", f"{_store(source)}{own}") if own else (),
+        seed="\n".join([own_id, content.created or "", *texts.values()]),
+        names=(f"{folder}{_domain(source)}:{own_id}", f"{folder}{own_id}") if own_id else (),
         supersedes=_references(record, "supersedes", source),
     )
 
 
-def _without_false_links(text: str) -> str:
-    """Mulch has no links in its text, so `[[workers]]` there is TOML, and is set as code."""
-    return re.sub(r"(`[^`]*`)|\[\[(?!mx-)[\w.-]+\]\]", lambda found: found[1] or f"`{found[0]}`", text)
+def _content(source: SourceFile, record: Record, texts: dict[str, str]) -> Content:
+    """Return what a record says. The fields that a note has no key for close its body."""
+    record_type = records.text(record, "type").lower()
+    classification = records.text(record, "classification").lower()
+    if not record_type or not any(texts.values()):
+        raise ValueError("this is not a mulch record, which has a type and some text; correct or remove it")
+    kind = _kind(record_type, texts)
+    title, body = _title_and_body(texts)
+    others = {name: value for name, value in record.items() if name not in _KEPT_AS_KEYS}
+    is_archived = records.text(record, "status") == "archived"
+    domain = _domain(source)
+    context = [classification, record_type.replace("_", " "), "in", domain]
+    return Content(
+        kind=kind,
+        title=title,
+        body=join_paragraphs(body, records.closing_section(others)),
+        created=records.date(record, "recorded_at"),
+        valid_until=(records.date(record, "archived_at") or source.now) if is_archived else None,
+        reason="Archived in mulch" if is_archived else None,
+        paths=_paths(record, source),
+        tags=tuple(dict.fromkeys([domain, *records.items(record, "tags")])),
+        context=" ".join(filter(None, context)),
+        links={"related": _references(record, "relates_to", source)},
+        confidence=_confidence(kind, title, texts["resolution"], classification),
+    )
 
 
-def _note(kind: str, texts: dict[str, str]) -> tuple[str, str, str]:
-    """A record's kind, title and body. A custom type is known by the fields that it inherits."""
-    name = one_line(" ".join(filter(None, [texts["title"], texts["name"]])))
-    prose = "\n\n".join(filter(None, [texts["content"], texts["description"]]))
-    why = sectioned({"Why": texts["rationale"]})
-    first, rest = wording.lead(prose or texts["rationale"] or texts["resolution"])
+def _kind(record_type: str, texts: dict[str, str]) -> str:
+    """Return the kind of a record's note. A custom type is known by the fields that it inherits."""
+    if texts["resolution"]:
+        return "correction"
+    if record_type == "convention":
+        return "convention"
+    if record_type == "decision" or texts["rationale"]:
+        return "decision"
+    return "memory"
+
+
+def _title_and_body(texts: dict[str, str]) -> tuple[str, str]:
+    """Return a record's name and text. If it has no name, its first sentence serves."""
+    texts = {name: _without_false_links(text) for name, text in texts.items()}
+    name = one_line(f"{texts['title']} {texts['name']}")
+    prose = join_paragraphs(texts["content"], texts["description"])
+    first_sentence, rest = title_and_body(prose or texts["rationale"] or texts["resolution"])
     if texts["resolution"]:
         body = correction_body(wrong_because=prose, fix=texts["resolution"])
-        return "correction", name or first, "\n\n".join(filter(None, [body, why]))
-    note_kind = "convention" if kind == "convention" else "decision" if why or kind == "decision" else "memory"
-    return note_kind, name or first, "\n\n".join(filter(None, [prose if name or not prose else rest, why]))
+    elif prose and not name:
+        body = rest
+    else:
+        body = prose
+    why = sectioned({"Why": texts["rationale"]})
+    return name or first_sentence, join_paragraphs(body, why)
 
 
-def _confidence(kind: str, title: str, texts: dict[str, str], classification: str) -> float:
-    """Many records only describe code or tell of one task. They are judged by what the block would show."""
-    line, force = title, wording.shown_force(title) if kind == "convention" else Force.INSTRUCTS
-    if kind == "correction":
-        fix = wording.lead(texts["resolution"])[0]
-        # A fix that can be followed is worth as much as a warning, however mildly it is put.
-        line, force = f"{title} {fix}", wording.force(fix) and max(wording.force(fix), Force.WARNS)
-    bonus = _CLASSIFICATIONS.get(classification, 0) + (_ONE_TASK if _TICKET.search(line) else 0)
-    return wording.confidence(force, line, bonus)
+def _without_false_links(text: str) -> str:
+    """Return a text with `[[workers]]` set as code. Mulch has no links in its text, so that is TOML."""
+    return _CODE_OR_BRACKETS.sub(lambda found: found["code"] or f"`{found[0]}`", text)
 
 
-def _store(source: Source) -> str:
-    """The folder that holds `.mulch`, with a final slash unless it is the repo root."""
-    folder, found, _ = source.file.rpartition(".mulch/")
-    return folder if found else ""
+def _confidence(kind: str, title: str, resolution: str, classification: str) -> float:
+    """Return a rank by the line that the block would show. Many records only describe code or tell of one task."""
+    line = title
+    level = Firmness.INSTRUCTS
+    if kind == "convention":
+        level = firmness.of_title(title)
+    elif kind == "correction":
+        fix, _ = title_and_body(resolution)
+        line = f"{title} {fix}"
+        level = firmness.of(fix)
+        if level == Firmness.INSTRUCTS:
+            # A fix that can be followed is worth as much as a warning, however mildly it is put.
+            level = Firmness.WARNS
+    bonus = _CLASSIFICATION_BONUS.get(classification, 0)
+    if _TICKET.search(line):
+        bonus += _TICKET_BONUS
+    return firmness.confidence(level, line, bonus)
 
 
-def _paths(record: Record, source: Source) -> tuple[str, ...]:
-    listed = (*entry.items(record, "files"), *entry.items(record, "dir_anchors"))
-    paths = entry.checked({"files": [_store(source) + path for path in listed]}, "files", parse.paths, ())
+def _domain(source: SourceFile) -> str:
+    name, _ = posixpath.splitext(posixpath.basename(source.file))
+    return name
+
+
+def _folder(source: SourceFile) -> str:
+    """Return the folder that holds `.mulch`, with a final slash unless it is the repo root."""
+    folder, _, _ = source.file.rpartition(".mulch/")
+    return folder
+
+
+def _paths(record: Record, source: SourceFile) -> tuple[str, ...]:
+    """Return a record's files and folders from the repo root, or none if they cover the whole repo."""
+    listed = records.items(record, "files") + records.items(record, "dir_anchors")
+    from_root = [_folder(source) + path for path in listed]
+    paths = records.checked({"files": from_root}, "files", parse.paths, ())
     return () if "**" in paths else tuple(paths)
 
 
-def _references(record: Record, name: str, source: Source) -> tuple[str, ...]:
-    return tuple(_store(source) + reference for reference in entry.items(record, name))
+def _references(record: Record, name: str, source: SourceFile) -> tuple[str, ...]:
+    return tuple(_folder(source) + reference for reference in records.items(record, name))

@@ -1,257 +1,505 @@
-"""Split an instruction file into rules that can each be read alone, and memories that hold the rest."""
+"""Split an instruction file into rules that can each be read alone, and memories that hold the rest.
+
+A note's id is made of its text, so a change to where a file is cut makes the next import add those notes again.
+"""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from memfiles.importers import wording
-from memfiles.importers import wording as words
-from memfiles.importers.blocks import Block, is_bold, parse
-from memfiles.importers.pieces import Frame, Frames, Piece, dangles, memory, rule, split_list
-from memfiles.importers.wording import Force, commands, length, plain
-from memfiles.notes.prose import sentences
+from memfiles.importers import document, firmness
+from memfiles.importers.document import Block, Heading, Headings
+from memfiles.importers.firmness import Firmness, ends_in_colon, from_first_word, word_count
+from memfiles.notes.note import Content
+from memfiles.notes.prose import one_line, sentences
 
-# A document as sections, each under its headings, bold labels and tags.
+# A lead-in longer than this would drown each rule that it was copied into, so its list stays whole.
+LONG_LEAD_IN = 100
+# A list or a command longer than this doesn't fit after its colon in a line of the block.
+_LONG_LIST = 180
+# Lists nested deeper than this stay whole.
+_MAX_DEPTH = 4
+# How many blocks are looked through for the next one that isn't a comment.
+_LOOK_AHEAD = 8
 
-
-# Markdown's headings have levels 1 to 6. What people write in their place ranks below them.
-_BOLD, _LABEL = 7, 8
+_NAME_AND_VALUE = re.compile(r"[^:：]{1,30}(?:: |：)|`x`(?:$| [—–-] )")
+_CODE_AND_WORDS = re.compile(r"`x`.*\w")
+_QUOTE_MARK = re.compile(r"(?m)^ *> ?")
 
 
 @dataclass(frozen=True)
-class Section:
-    frames: Frames
-    blocks: list[Block]
+class SplitNote:
+    """A note from a document. `bare_title` is a rule's title without a subject that only its heading gave it."""
+
+    content: Content
     line: int
+    bare_title: str | None = None
 
 
-@dataclass(frozen=True)
-class _Open:
-    """A frame in force. A tag has level 0: only its closing tag ends it, and no heading inside it."""
+def split(blocks: list[Block], conditions: Headings = (), *, has_one_topic: bool = False) -> list[SplitNote]:
+    """Return the notes in a document's blocks, in order. `conditions` stand over all of it."""
+    notes = []
+    for section in document.sections(blocks, has_one_topic=has_one_topic):
+        headings = conditions + section.headings
+        notes += _split_section(headings, _with_code_in_lists(section.blocks), section.line)
+    return sorted(notes, key=lambda note: note.line)
 
-    frame: Frame
-    level: int
-    tag: str = ""
+
+# Sections
 
 
-def sections(blocks: list[Block], *, topical: bool) -> Iterator[Section]:
-    """The sections in order. One with no blocks is a heading that has nothing under it.
-
-    The title of a `topical` file, such as `rules/testing.md`, names a subject and not the project.
-    """
-    titles = [] if topical else [block for block in blocks if block.level == 1]
-    wrappers = _wrappers(blocks)
-    stack: list[_Open] = []
-    held: list[Block] = []
-    line = 1
-    bare = False
-
-    def close(level: int) -> Iterator[Section]:
-        if held or (bare and 0 < level <= stack[-1].level):
-            yield Section(tuple(entry.frame for entry in stack), held, line)
-
+def _split_section(headings: Headings, blocks: list[Block], line: int) -> list[SplitNote]:
+    """Return a section's rules, and one memory of whatever else it has."""
+    splitter = _SectionSplitter(headings)
     for index, block in enumerate(blocks):
-        following = blocks[index + 1] if index + 1 < len(blocks) else None
-        level = _level(block, following)
-        if index in wrappers:
-            yield from close(1 if block.text.lstrip().startswith("</") else 0)
-            name = wrappers[index]
-            if block.text.lstrip().startswith("</"):
-                del stack[max(at for at, entry in enumerate(stack) if entry.tag == name) :]
-            else:
-                stack.append(_Open(Frame(re.sub(r"[<>_-]", " ", block.text), "title"), 0, name))
-            held, line, bare = [], block.line, False
-        elif level:
-            # "Never:" directly above "Git:" governs it, though they look alike.
-            nested = bare and level >= _BOLD and stack[-1].frame.binds
-            if nested:
-                stack[-1] = _Open(stack[-1].frame, min(stack[-1].level, _BOLD - 1))
-            yield from close(level)
-            if held and level > (stack[-1].level if stack else 0) and introduces(held[-1]):
-                lead = Frame(held[-1].text)
-                if lead.force:
-                    stack.append(_Open(lead, stack[-1].level if stack else level - 1))
-            frame = Frame(block.inner or block.text.strip("# "), "title" if titles == [block] else "topic")
-            while stack and not stack[-1].tag and _ends(stack[-1], level, frame, nested):
-                stack.pop()
-            stack.append(_Open(frame, level))
-            held, line, bare = [], block.line, True
-        elif block.kind != "divider":
-            held.append(block)
-            bare = False
-    yield from close(1)
+        ahead = blocks[index + 1 : index + 1 + _LOOK_AHEAD]
+        following = next((later for later in ahead if later.kind != "comment"), None)
+        splitter.add(block, following)
+    rules = splitter.rules
+    rest = splitter.rest
+    if not rules and _heading_is_rule(headings, rest):
+        return [_rule(headings[:-1], headings[-1].label, rest, line)]
+    if rest:
+        return [*rules, _memory(headings, rest, rest[0].line)]
+    if not blocks and not headings[-1].is_generic:
+        return [_memory(headings, [], line)]
+    return rules
 
 
-def introduces(block: Block) -> bool:
-    """Whether `block` is a paragraph that the next block completes."""
-    if block.kind not in ("paragraph", "quote"):
-        return False
-    text = plain(block.text)
-    if not text.endswith((".", "!", "?", "。", "！", "？", ")")) or words.POINTS_AHEAD.search(text):
-        return True
-    return length(text) <= 6 and Frame(text).binds
+class _SectionSplitter:
+    """Is given a section's blocks in order, and sorts them into `rules` and the `rest`."""
 
+    def __init__(self, headings: Headings) -> None:
+        self.rules: list[SplitNote] = []
+        self.rest: list[Block] = []
+        self._headings = headings
+        self._lead_in: Block | None = None
+        # After "The following are forbidden" and more prose, there is no telling how far its reach goes.
+        self._is_in_doubt = False
 
-def _ends(entry: _Open, level: int, frame: Frame, nested: bool) -> bool:
-    if entry.level >= level:
-        return True
-    # One governing label gives way to the next: "Always" ends "Never".
-    governs = entry.level == _BOLD - 1 and level >= _BOLD
-    return governs and not nested and bool(frame.force) and bool(entry.frame.force)
-
-
-def _level(block: Block, following: Block | None) -> int:
-    """The rank of `block` as a heading, or 0 if it isn't one."""
-    if block.kind != "paragraph" or following is None or following.kind == "heading":
-        return block.level
-    text = plain(block.text)
-    short = length(text) <= 8 and len(text) <= 60 and "\n" not in block.text
-    if not short or text.endswith((".", "!", "。")):
-        return 0
-    if is_bold(block.text):
-        stands_alone = not text.endswith((":", "：")) and length(text) > 2
-        return 0 if stands_alone and commands(text) >= Force.WARNS and not following.items else _BOLD
-    over_prose = following.kind == "paragraph" and text.endswith((":", "："))
-    return _LABEL if over_prose else 0
-
-
-def _wrappers(blocks: list[Block]) -> dict[int, str]:
-    """The names of the tags that open and close properly, by their place in `blocks`."""
-    paired: dict[int, str] = {}
-    opened: list[tuple[int, str]] = []
-    for index, block in enumerate(blocks):
-        tag = re.match(r"\s*<(/?)([\w.-]+)", block.text) if block.kind == "tag" else None
-        # A capitalised tag is an MDX component, which is part of the text around it.
-        if not tag or (tag[2][0].isupper() and not tag[2].isupper()):
-            continue
-        if not tag[1]:
-            opened.append((index, tag[2]))
-        elif any(name == tag[2] for _, name in opened):
-            while (start := opened.pop())[1] != tag[2]:
-                pass
-            paired[start[0]] = paired[index] = tag[2]
-    return paired
-
-
-def split(blocks: list[Block], outer: Frames = (), *, topical: bool = False) -> list[Piece]:
-    """The notes in `blocks`, in order. `outer` frames stand over the whole document."""
-    pieces: list[Piece] = []
-    for section in sections(blocks, topical=topical):
-        pieces += _section(outer + section.frames, _with_samples(section.blocks), section.line)
-    return sorted(pieces, key=lambda piece: piece.line)
-
-
-def _section(frames: Frames, blocks: list[Block], line: int) -> list[Piece]:
-    pieces: list[Piece] = []
-    rest: list[Block] = []
-    lead: Block | None = None
-    # After "The following are forbidden" and more prose, there is no telling how far its reach goes.
-    in_doubt = False
-
-    def keep(*kept: Block | None) -> None:
-        rest.extend(block for block in kept if block and block not in rest[-3:])
-
-    for index, block in enumerate(blocks):
-        following = next((later for later in blocks[index + 1 : index + 9] if later.kind != "comment"), None)
-        if following and following.items and introduces(block):
-            lead = block
-            in_doubt = in_doubt and not Frame(block.text).commands
-        elif block.items and in_doubt:
-            keep(lead, block)
-        elif block.items:
-            frame, earlier = _lead_in(lead) if lead else (None, "")
-            rules, left = split_list(block, (*frames, frame) if frame else frames)
-            pieces += rules + (_prose(replace(lead, text=earlier), None, frames) if lead and earlier else [])
-            keep(lead if left or earlier else None, replace(block, text=left) if left else None)
-        elif block.kind in ("code", "comment"):
+    def add(self, block: Block, following: Block | None) -> None:
+        if following and following.items and document.is_lead_in(block):
+            self._lead_in = block
+            if Heading(block.text).makes_rules:
+                self._is_in_doubt = False
+        elif block.items and not self._is_in_doubt:
+            self._add_list(block)
+        elif block.items or block.kind in ("code", "comment"):
             # These don't end a lead-in, whose list may go on below them.
-            keep(lead, block)
+            self._keep(self._lead_in)
+            self._keep(block)
         else:
-            lead = None
-            rules = [] if in_doubt else _prose(block, following, frames)
-            in_doubt = in_doubt or (following is not None and following.kind == "paragraph" and _warns(block))
-            pieces += rules
-            if not rules or (following and following.kind == "code"):
-                keep(block)
-    if not pieces and _is_rule(frames, rest):
-        return [rule(frames[:-1], frames[-1].label, rest, line)]
-    if rest or not (blocks or frames[-1].generic):
-        pieces.append(memory(frames, rest, rest[0].line if rest else line))
-    return pieces
+            self._lead_in = None
+            self._add_prose(block, following)
+
+    def _add_list(self, block: Block) -> None:
+        headings = self._headings
+        earlier = None
+        if self._lead_in:
+            heading, earlier = _split_lead_in(self._lead_in)
+            headings = (*headings, heading)
+        rules, other_items = _split_list(block, headings)
+        self.rules += rules
+        if earlier:
+            self.rules += _rules_in_prose(earlier, None, self._headings)
+        if earlier or other_items:
+            self._keep(self._lead_in)
+        if other_items:
+            self._keep(replace(block, text=other_items))
+
+    def _add_prose(self, block: Block, following: Block | None) -> None:
+        rules = []
+        if not self._is_in_doubt:
+            rules = _rules_in_prose(block, following, self._headings)
+        self.rules += rules
+        next_kind = following.kind if following else None
+        if next_kind == "paragraph" and _casts_doubt(block):
+            self._is_in_doubt = True
+        if not rules or next_kind == "code":
+            self._keep(block)
+
+    def _keep(self, block: Block | None) -> None:
+        """Add a block to the rest. A lead-in is not repeated for each part of its list."""
+        if block and block not in self.rest[-3:]:
+            self.rest.append(block)
 
 
-def _with_samples(blocks: list[Block]) -> list[Block]:
-    """`blocks`, where code that touches the end of a list is part of the last item, indented or not."""
+def _with_code_in_lists(blocks: list[Block]) -> list[Block]:
+    """Return the blocks, where code that touches the end of a list is part of the last item, indented or not."""
     merged: list[Block] = []
     for block in blocks:
-        if block.kind == "code" and merged and merged[-1].items and merged[-1].end == block.line:
-            above, added = merged.pop(), "\n" + block.text
-            last = above.items[-1]
-            last = replace(last, text=last.text + added, inner=last.inner + added)
-            block = replace(above, text=above.text + added, items=(*above.items[:-1], last))
-        merged.append(block)
+        above = merged[-1] if merged else None
+        if block.kind == "code" and above and above.items and above.end == block.line:
+            merged[-1] = _with_longer_last_item(above, f"\n{block.text}")
+        else:
+            merged.append(block)
     return merged
 
 
-def _lead_in(block: Block) -> tuple[Frame, str]:
-    """What a paragraph says of the list below it, and any earlier sentences about other things."""
+def _with_longer_last_item(block: Block, added: str) -> Block:
+    *others, last = block.items
+    last = replace(last, text=last.text + added, inner=last.inner + added)
+    return replace(block, text=block.text + added, items=(*others, last))
+
+
+def _heading_is_rule(headings: Headings, blocks: list[Block]) -> bool:
+    """Whether a section's heading is itself the rule, and its text the explanation."""
+    if not headings or _are_over_examples(headings) or any(block.items for block in blocks):
+        return False
+    label = headings[-1].label
+    if word_count(label) <= 2 or firmness.POINTS_AHEAD.search(label) or firmness.POINTS_BACK.search(label):
+        return False
+    return max(map(firmness.of_opening, label.split(": "))) >= Firmness.REQUIRES
+
+
+# Paragraphs
+
+
+def _split_lead_in(block: Block) -> tuple[Heading, Block | None]:
+    """Return what a paragraph says of the list below it, and any earlier sentences about other things."""
     text = _unquoted(block)
-    earlier, last = wording.cut(text, len(sentences(text)) - 1)
+    earlier, last = firmness.split_after(text, len(sentences(text)) - 1)
     # Earlier sentences may govern the list too: "Never do these. The worst are:".
-    if Frame(earlier).binds or not wording.ends_open(last):
-        return Frame(text), ""
-    return Frame(last), earlier
+    if Heading(earlier).is_binding or not ends_in_colon(last):
+        return Heading(text), None
+    if not earlier:
+        return Heading(last), None
+    return Heading(last), replace(block, text=earlier)
 
 
-def _warns(block: Block) -> bool:
-    """Whether what comes after `block` may be an example of what not to do, or hold only sometimes."""
-    ahead = wording.ends_open(block.text) or words.POINTS_AHEAD.search(wording.plain(block.text))
-    return bool(ahead) and introduces(block) and (Frame(block.text).binds or Frame(block.text).illustrates)
+def _casts_doubt(block: Block) -> bool:
+    """Whether what comes after a paragraph may be an example of what not to do, or hold only sometimes."""
+    points_ahead = ends_in_colon(block.text) or firmness.POINTS_AHEAD.search(firmness.plain(block.text))
+    if not points_ahead or not document.is_lead_in(block):
+        return False
+    lead_in = Heading(block.text)
+    return lead_in.is_binding or lead_in.is_over_examples
 
 
-def _prose(block: Block, following: Block | None, frames: Frames) -> list[Piece]:
-    """The rules in a paragraph. It takes a firmer tone to make a rule of prose than of a bullet."""
-    if block.kind not in ("paragraph", "quote") or any(frame.illustrates for frame in frames):
+def _rules_in_prose(block: Block, following: Block | None, headings: Headings) -> list[SplitNote]:
+    """Return the rules in a paragraph, or in a quotation that is one."""
+    if not _is_one_paragraph(block) or _are_over_examples(headings):
         return []
     text = _unquoted(block)
-    if block.kind == "quote" and [part.kind for part in parse(text)] != ["paragraph"]:
+    if ends_in_colon(text):
+        if following and _introduces_command(text, following, headings):
+            return [_rule(headings, text, [following], block.line)]
         return []
-    if wording.ends_open(text):
-        return _command(text, following, frames, block.line)
-    plain = wording.opening(text)
-    if words.POINTS_BACK.search(plain) or (following and words.POINTS_AHEAD.search(plain)):
+    words = from_first_word(text)
+    if firmness.POINTS_BACK.search(words) or (following and firmness.POINTS_AHEAD.search(words)):
         return []
     lines = text.split("\n")
-    if len(lines) > 1 and all(wording.commands(line) and not line.lstrip()[:1].islower() for line in lines):
-        return [rule(frames, line, [], block.line + at) for at, line in enumerate(lines)]
-    found = rule(frames, text, [], block.line)
-    said = found.bare or ""
-    nearest = frames[-1] if frames else Frame("")
-    expected = nearest.generic or nearest.binds or nearest.role == "title" or words.RULES.search(nearest.words)
-    if wording.force(said) >= Force.REQUIRES and len(said) <= wording.LONG_TITLE:
-        return [found]
-    return [found] if wording.commands(text) >= (Force.INSTRUCTS if expected else Force.WARNS) else []
+    if len(lines) > 1 and all(map(_is_order, lines)):
+        return [_rule(headings, line, [], number) for number, line in enumerate(lines, block.line)]
+    rule = _rule(headings, text, [], block.line)
+    return [rule] if _is_firm_enough(text, rule.bare_title or "", _nearest(headings)) else []
 
 
-def _command(text: str, following: Block | None, frames: Frames, line: int) -> list[Piece]:
-    """A rule such as "Before you commit, run:", whose object is a line of code."""
-    if not following or following.kind != "code" or following.text.count("\n") > 2:
-        return []
-    lead = Frame(text)
-    if dangles(text, [following]) or lead.illustrates or not lead.binds:
-        return []
-    demanded = wording.force(text) or (frames and frames[-1].binds)
-    return [rule(frames, text, [following], line)] if demanded else []
+def _is_one_paragraph(block: Block) -> bool:
+    if block.kind != "quote":
+        return block.kind == "paragraph"
+    kinds = [part.kind for part in document.parse(_unquoted(block))]
+    return kinds == ["paragraph"]
 
 
-def _is_rule(frames: Frames, blocks: list[Block]) -> bool:
-    """Whether a section's heading is itself the rule, and its text the explanation."""
-    if not frames or any(frame.illustrates for frame in frames) or any(block.items for block in blocks):
+def _is_order(line: str) -> bool:
+    """Whether a line starts a sentence that gives an order."""
+    return bool(firmness.of_opening(line)) and not line.lstrip()[:1].islower()
+
+
+def _is_firm_enough(text: str, title: str, heading: Heading) -> bool:
+    """Whether a paragraph is a rule. That takes a firmer tone than in a bullet, unless the heading promises rules."""
+    if firmness.of(title) >= Firmness.REQUIRES and len(title) <= firmness.LONG_TITLE:
+        return True
+    is_about_rules = heading.role == "title" or firmness.RULES.search(heading.words)
+    if is_about_rules or heading.is_generic or heading.is_binding:
+        return firmness.of_opening(text) >= Firmness.INSTRUCTS
+    return firmness.of_opening(text) >= Firmness.WARNS
+
+
+def _introduces_command(text: str, following: Block, headings: Headings) -> bool:
+    """Whether a paragraph is a rule such as "Before you commit, run:", whose object is a line of code."""
+    if following.kind != "code" or following.text.count("\n") > 2:
         return False
-    said = frames[-1].label
-    complete = wording.length(said) > 2 and not words.POINTS_AHEAD.search(said) and not words.POINTS_BACK.search(said)
-    return complete and max(map(wording.commands, said.split(": "))) >= Force.REQUIRES
+    lead_in = Heading(text)
+    if _is_incomplete(text, [following]) or lead_in.is_over_examples or not lead_in.is_binding:
+        return False
+    return bool(firmness.of(text)) or _nearest(headings).is_binding
 
 
 def _unquoted(block: Block) -> str:
-    return re.sub(r"(?m)^ *> ?", "", block.text).strip() if block.kind == "quote" else block.text.strip()
+    if block.kind == "quote":
+        return _QUOTE_MARK.sub("", block.text).strip()
+    return block.text.strip()
+
+
+# Lists
+
+
+class _SplitList(NamedTuple):
+    rules: list[SplitNote]
+    # The text of the items that are no rules.
+    other_items: str
+
+
+class _ListItem:
+    """`text` is an item's opening paragraph, if it has one, and `under` is the rest of it."""
+
+    def __init__(self, source: Block) -> None:
+        self.source = source
+        self.text = ""
+        self.under = document.parse(source.inner, source.line)
+        if self.under and self.under[0].kind == "paragraph":
+            self.text = self.under.pop(0).text
+        self.is_group = self._leads_into_list()
+        if self.is_group:
+            self.firmness = max(Heading(self.text).imposes, *self._firmness_of_children())
+        else:
+            self.firmness = firmness.of(self.text)
+
+    def _leads_into_list(self) -> bool:
+        """Whether it is better read as the lead-in of its own list than as one rule."""
+        if not self.text or len(self.under) != 1 or not self.under[0].items:
+            return False
+        lead_in = Heading(self.text)
+        if len(lead_in.label) > LONG_LEAD_IN or _CODE_AND_WORDS.match(lead_in.words):
+            return False
+        if word_count(lead_in.words) <= 2 or not firmness.of(lead_in.label):
+            return True
+        return _is_incomplete(self.text, self.under) and all(self._firmness_of_children())
+
+    def _firmness_of_children(self) -> list[Firmness]:
+        return [firmness.of(child.inner) for child in self.under[0].items]
+
+
+def _split_list(block: Block, headings: Headings, depth: int = 0) -> _SplitList:
+    """Return the rules in a list, and the text of its other items."""
+    if _are_over_examples(headings):
+        return _SplitList([], block.text)
+    items = list(map(_ListItem, block.items))
+    # The share of the items that read as rules.
+    share = sum(bool(item.firmness) for item in items) / len(items)
+    if _stays_whole(block, items, _nearest(headings), share):
+        return _whole_list(block, headings)
+
+    all_are_rules = any(heading.makes_rules for heading in headings[-2:])
+    is_declared = _declare_rules(headings, share)
+    rules = []
+    others = []
+    for item in items:
+        if item.is_group and depth < _MAX_DEPTH:
+            group = _split_group(item, headings, depth)
+            rules += group.rules
+            if group.other_items:
+                others.append(group.other_items)
+        elif item.text and (all_are_rules or _is_rule(item, share, is_declared=is_declared)):
+            rules.append(_rule(headings, item.text, item.under, item.source.line))
+        else:
+            others.append(item.source.text)
+    if not rules:
+        return _SplitList([], block.text)
+    return _SplitList(rules, "\n".join(others))
+
+
+def _split_group(item: _ListItem, headings: Headings, depth: int) -> _SplitList:
+    """Return the rules in the list under an item, and the item with what is left of that list."""
+    rules, other_items = _split_list(item.under[0], (*headings, Heading(item.text)), depth + 1)
+    if not other_items:
+        return _SplitList(rules, "")
+    if not rules:
+        return _SplitList([], item.source.text)
+    indented = re.sub("(?m)^", "  ", other_items)
+    return _SplitList(rules, f"- {item.text}\n{indented}")
+
+
+def _is_rule(item: _ListItem, share: float, *, is_declared: bool) -> bool:
+    """Whether an item is a rule. One that is put mildly needs neighbours that are, or a heading that says so."""
+    if item.firmness >= Firmness.REQUIRES:
+        return True
+    if _is_incomplete(item.text, item.under):
+        return False
+    if item.firmness:
+        return is_declared or share >= 0.5
+    # "JSX: `react-jsx`" gives a value for a name.
+    return is_declared and not _NAME_AND_VALUE.match(from_first_word(item.text))
+
+
+def _declare_rules(headings: Headings, share: float) -> bool:
+    """Whether the headings say that a list is of rules, when `share` of its items read as such."""
+    nearest = _nearest(headings)
+    topics = [heading for heading in headings if heading.role != "title"]
+    # No list of verbs covers every language, so outside English the heading is taken at its word.
+    if any(firmness.FOREIGN_RULES.search(heading.words) for heading in (*topics, nearest)):
+        return True
+    return bool(firmness.RULES.search(nearest.words)) and share >= 1 / 3
+
+
+def _stays_whole(block: Block, items: list[_ListItem], lead_in: Heading, share: float) -> bool:
+    """Whether a list would lose its meaning if it were cut into its items."""
+    if block.kind == "numbers" and _are_steps(items, lead_in):
+        return True
+    return _depend_on_neighbours(items) or _completes_lead_in(block, lead_in, share)
+
+
+def _are_steps(items: list[_ListItem], heading: Heading) -> bool:
+    """Whether the order of a numbered list may matter."""
+    if firmness.STEPS.search(heading.words):
+        return True
+    if firmness.RULES.search(heading.words) or firmness.FOREIGN_RULES.search(heading.words):
+        return False
+    if heading.makes_rules and heading.imposes == Firmness.FORBIDS:
+        return False
+    firm_items = sum(item.firmness >= Firmness.WARNS for item in items)
+    return 2 * firm_items <= len(items)
+
+
+def _depend_on_neighbours(items: list[_ListItem]) -> bool:
+    """Whether some item can't be understood without the one before it or after it."""
+    for item in items:
+        text = from_first_word(item.text)
+        is_label = ends_in_colon(text) or firmness.OPENS_BAN.fullmatch(text)
+        labels_next = is_label and item is not items[-1]
+        if not item.under and (labels_next or firmness.PAIRED.match(text)):
+            return True
+        needs_previous = firmness.CONTINUES.match(text) or firmness.NEEDS_EARLIER_OBJECT.match(text)
+        if needs_previous and item is not items[0]:
+            return True
+    return False
+
+
+def _completes_lead_in(block: Block, lead_in: Heading, share: float) -> bool:
+    """Whether a list is the end of its lead-in's sentence, when `share` of its items read as rules."""
+    if len(lead_in.label) > LONG_LEAD_IN or firmness.TOGETHER.search(lead_in.words):
+        return True
+    is_open_sentence = word_count(lead_in.words) > 3 and ends_in_colon(lead_in.text)
+    if not is_open_sentence or not firmness.of(lead_in.label):
+        return False
+    return share < 0.5 and _fits_after_colon(block)
+
+
+def _whole_list(block: Block, headings: Headings) -> _SplitList:
+    """Return a list that stays in one piece: as one rule if its lead-in demands something, or else as no rule."""
+    lead_in = _nearest(headings)
+    level = firmness.of(lead_in.label)
+    is_demanded = lead_in.makes_rules or level >= Firmness.REQUIRES
+    is_asked_for = level or firmness.CONDITIONAL.search(lead_in.words)
+    if is_demanded or (is_asked_for and _fits_after_colon(block)):
+        rule = _rule(headings[:-1], f"{lead_in.label}:", [block], block.line)
+        return _SplitList([rule], "")
+    return _SplitList([], block.text)
+
+
+# The notes
+
+
+def _rule(headings: Headings, text: str, under: list[Block], line: int) -> SplitNote:
+    """Return a convention that says the paragraph `text`, with the blocks `under` it as its body."""
+    needed = _needed(headings)
+    binding = tuple(heading for heading in needed if heading.is_binding)
+    demand, explanation = _demand_and_explanation(text.removeprefix("[ ] "), binding)
+    title = _title(needed, demand)
+    if _is_incomplete(demand, under):
+        level = Firmness.DESCRIBES
+    else:
+        imposed = [heading.imposes for heading in needed if heading.makes_rules]
+        level = max([firmness.of_title(demand), *imposed])
+    content = Content(
+        kind="convention",
+        title=title,
+        body=document.join_paragraphs(explanation, document.join(under)),
+        context=_path(headings) or None,
+        confidence=firmness.confidence(level, title),
+    )
+    return SplitNote(content, line, _title(binding, demand))
+
+
+def _demand_and_explanation(text: str, binding: Headings) -> tuple[str, str]:
+    """Return a paragraph up to its firmest sentence, or to its first firm one if that is too long, and the rest."""
+    levels = list(map(firmness.of, sentences(text)))
+    # Whatever went into the body would lose its "Never", and a list must follow its colon directly.
+    if any(heading.imposes for heading in binding) or not any(levels) or ends_in_colon(text):
+        return one_line(text), ""
+    firmest = levels.index(max(levels))
+    demand, explanation = firmness.split_after_exceptions(text, firmest + 1)
+    if len(demand) <= _LONG_LIST:
+        return demand, explanation
+    first_firm = next(index for index, level in enumerate(levels) if level)
+    return firmness.split_after_exceptions(text, first_firm + 1)
+
+
+def _memory(headings: Headings, blocks: list[Block], line: int) -> SplitNote:
+    """Return a memory that holds the blocks as they are. Its title is empty if there is no heading."""
+    title = _path(_needed(headings) or headings[-1:])
+    context = _path(headings)
+    content = Content(
+        kind="memory",
+        title=title,
+        body=document.join(blocks),
+        context=None if context == title else context,
+    )
+    return SplitNote(content, line)
+
+
+def _needed(headings: Headings) -> Headings:
+    """Return the headings that a rule needs to stand alone: all that bind it, and those that name its subject.
+
+    Any heading that isn't known to be empty of meaning is kept, so "Never" survives in a language that the
+    vocabulary lacks. The file's title is kept only where nothing stands between it and the rule.
+    """
+    needed = []
+    for heading in headings:
+        is_distant_title = heading.role == "title" and heading is not headings[-1]
+        names_subject = not heading.is_generic and not is_distant_title
+        if heading.is_binding or names_subject:
+            needed.append(heading)
+    return tuple(needed)
+
+
+def _title(headings: Headings, text: str) -> str:
+    """Return a text with the headings before it, in as few words as keep the meaning."""
+    labels: list[str] = []
+    for heading in reversed(headings):
+        label = heading.label if heading.is_binding else _subject(heading.label)
+        said = " ".join([*labels, text])
+        if label and (heading.is_binding or not _mentions(said, label)):
+            labels.insert(0, label)
+    if not labels:
+        return text
+    return f"{' › '.join(labels)}: {text}"
+
+
+def _subject(label: str) -> str:
+    """Return "Python" for "Python coding standards", and any other label as it is."""
+    subject = firmness.SUBJECT.fullmatch(label)
+    if not subject:
+        return label
+    in_english, in_cjk = subject.groups()
+    return in_english or in_cjk
+
+
+def _mentions(text: str, label: str) -> bool:
+    as_word = rf"(?<![a-z]){re.escape(label.casefold())}(?![a-z])"
+    return bool(re.search(as_word, text.casefold()))
+
+
+def _path(headings: Headings) -> str:
+    """Return the headings' labels in a row, each once."""
+    labels = [heading.label for heading in headings if heading.label]
+    return " › ".join(dict.fromkeys(labels))
+
+
+def _nearest(headings: Headings) -> Heading:
+    return headings[-1] if headings else Heading("")
+
+
+def _are_over_examples(headings: Headings) -> bool:
+    return any(heading.is_over_examples for heading in headings)
+
+
+def _is_incomplete(text: str, under: list[Block]) -> bool:
+    """Whether the block could show a text only without what its colon introduces."""
+    return ends_in_colon(text) and not (under and _fits_after_colon(under[0]))
+
+
+def _fits_after_colon(block: Block) -> bool:
+    return len(one_line(block.text)) <= _LONG_LIST

@@ -6,9 +6,8 @@ from textwrap import dedent
 import pytest
 
 from memfiles.errors import InvalidFileError
-from memfiles.importers import formats
-from memfiles.importers.entry import Entry, Include, Problem, Source, identify
-from memfiles.importers.run import link
+from memfiles.importers import Include, SourceFile, SourceNote, SourceProblem, formats
+from memfiles.importers.run import with_ids, with_links
 from memfiles.notes.markdown import sections
 from memfiles.notes.note import Content
 
@@ -16,17 +15,17 @@ NOW = "2026-05-01T12:00:00Z"
 
 
 def read(file: str, text: str) -> list:
-    source = Source(file, dedent(text).lstrip("\n"), NOW)
+    source = SourceFile(file, dedent(text).lstrip("\n"), NOW)
     return list(formats.recognise(source, file).read(source))
 
 
 def contents(file: str, text: str) -> list[Content]:
-    return [found.content for found in read(file, text) if isinstance(found, Entry)]
+    return [found.content for found in read(file, text) if isinstance(found, SourceNote)]
 
 
-def linked(files: dict[str, str]) -> list[Entry]:
+def linked(files: dict[str, str]) -> list[SourceNote]:
     entries = [found for file, text in files.items() for found in read(file, text)]
-    return link(identify(entries), {}, NOW)
+    return with_links(with_ids(entries), {}, NOW)
 
 
 def lines(*records: dict) -> str:
@@ -59,8 +58,8 @@ def lines(*records: dict) -> str:
         (".github/instructions/a.instructions.md", "applyTo: 'a/**, b/**'", ("a/**", "b/**")),
     ],
 )
-def test_a_file_is_found_and_scoped(file, matter, paths):
-    assert formats.is_found(file)
+def test_a_file_has_usual_place_and_scoped(file, matter, paths):
+    assert formats.has_usual_place(file)
     (note,) = contents(file, (f"---\n{matter}\n---\n" if matter else "") + "- Use tabs\n")
     assert (note.kind, note.title, note.paths, note.created) == ("convention", "Use tabs", paths, None)
 
@@ -69,7 +68,7 @@ def test_a_file_is_found_and_scoped(file, matter, paths):
     "file", ["CLAUDE.local.md", "README.md", "docs/adr/README.md", "docs/adr/0000-template.md", "notes.json"]
 )
 def test_other_files_are_not_found(file):
-    assert not formats.is_found(file)
+    assert not formats.has_usual_place(file)
 
 
 def test_a_rule_file_loaded_on_request_keeps_its_condition():
@@ -167,7 +166,7 @@ def test_a_record_with_no_title_is_named_after_its_file():
 
 def test_an_ambiguous_date_is_reported_and_not_guessed():
     problem, entry = read("adr/0001-a.md", nygard("A", "03/04/2021", "Accepted"))
-    assert (problem.line, problem.lost, entry.content.created) == (3, False, None)
+    assert (problem.line, problem.is_skipped, entry.content.created) == (3, False, None)
     assert "03/04/2021 could mean" in problem.text
 
 
@@ -246,7 +245,7 @@ def test_mulch_rules_outrank_descriptions():
 def test_a_bad_line_is_reported_and_the_others_are_read(line, cause):
     good = lines({"type": "convention", "content": "Use tabs."})
     first, problem, last = read(DOMAIN, f"{good}{line}\n\n{good}")
-    assert isinstance(problem, Problem) and problem.line == 2 and cause in problem.text
+    assert isinstance(problem, SourceProblem) and problem.line == 2 and cause in problem.text
     assert (first.line, last.line) == (1, 4)
 
 
@@ -282,7 +281,7 @@ def test_a_mnemos_export():
     assert (rule.kind, rule.body, rule.confidence) == ("convention", "Use tabs.\n\n## Why\nWidth.", 0.84)
     assert (ended.valid_until, ended.links) == ("2026-02-01T00:00:00Z", {"derived_from": (entries[0].id,)})
     assert (raw.kind, skill.kind, sections(skill.body)["steps"]) == ("memory", "skill", "1. Tag")
-    assert (session.outcome, entries[-1].private, entries[0].line) == ("success", True, 3)
+    assert (session.outcome, entries[-1].is_private, entries[0].line) == ("success", True, 3)
 
 
 def test_an_empty_mnemos_export():
@@ -303,9 +302,9 @@ def test_an_unknown_format_is_refused(file, text):
 
 def test_a_thousand_chinese_rules_get_a_thousand_ids():
     text = "# 规范\n" + "".join(f"- 禁止修改{chr(0x4E00 + number)}\n" for number in range(1000))
-    entries = identify(read("AGENTS.md", text))
+    entries = with_ids(read("AGENTS.md", text))
     assert len({entry.id for entry in entries}) == 1000
-    assert identify(entries[-1:])[0].id == identify(read("AGENTS.md", text)[-1:])[0].id
+    assert with_ids(entries[-1:])[0].id == with_ids(read("AGENTS.md", text)[-1:])[0].id
 
 
 def test_a_toml_table_in_a_mulch_record_is_no_link(project):

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memfiles.importers.blocks import parse
+from memfiles.importers.document import parse
 from memfiles.importers.splitter import split
 from memfiles.notes.note import Content
 
 
 def notes(text: str) -> list[Content]:
-    return [piece.content for piece in split(parse(dedent(text)))]
+    return [note.content for note in split(parse(dedent(text)))]
 
 
 def rules(text: str) -> list[str]:
@@ -194,7 +194,7 @@ def test_rules_in_prose_and_on_plain_lines():
 
 def test_markdown_inside_tags_and_indented_files_is_read():
     assert rules("<rules>\n# Style\n- Use tabs\n</rules>") == ["Use tabs"]
-    assert [piece.content.title for piece in split(parse("    Key rules\n    - Use tabs\n"))] == ["Use tabs"]
+    assert [note.content.title for note in split(parse("    Key rules\n    - Use tabs\n"))] == ["Use tabs"]
 
 
 def test_the_firmest_rules_rank_highest_and_all_below_one():

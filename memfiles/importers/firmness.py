@@ -1,4 +1,11 @@
-"""How firmly a text tells its reader what to do."""
+"""How firmly a text tells its reader what to do, and the words that show it. A language is added only here.
+
+A missing word errs on the safe side: an unknown verb leaves a bullet in its list, and an unknown heading is carried
+into the rule.
+
+These words decide where a file is cut, and so what ids its notes get. That is why they are not those of
+`notes/words.py`: a negation that search learns must not make the next import add a team's rules again.
+"""
 
 import re
 from enum import IntEnum
@@ -6,16 +13,17 @@ from enum import IntEnum
 from memfiles.notes.prose import one_line, sentences
 from memfiles.push.tokens import estimate
 
-# The words that tell a rule from a description. A language is added here and nowhere else.
-#
-# A missing word errs on the safe side: an unknown verb leaves a bullet in its list, and an unknown heading is
-# carried into the rule.
-
 
 def _words(spaced: str, unspaced: str = "") -> str:
-    """A pattern for any of the comma-separated words. Those of `unspaced` need no word boundary."""
-    choices = ["|".join(word.strip() for word in words.split(",")) for words in (spaced, unspaced)]
-    return rf"(?:(?<![\w-])(?:{choices[0]})(?![\w-])" + (f"|{choices[1]})" if unspaced else ")")
+    """Return a pattern for any of the comma-separated words. Those of `unspaced` need no word boundary."""
+    pattern = rf"(?<![\w-])(?:{_alternatives(spaced)})(?![\w-])"
+    if unspaced:
+        pattern += f"|{_alternatives(unspaced)}"
+    return f"(?:{pattern})"
+
+
+def _alternatives(words: str) -> str:
+    return "|".join(word.strip() for word in words.split(","))
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
@@ -24,20 +32,20 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 # These open a clause. Inside one they usually describe: "the cache is never cleared".
 OPENS_BAN = _compile(_words("never, (?:do not|don'?t)(?! need| have to), under no circumstances"))
-OPENS_DUTY = _compile(_words("always, ask first, ask before, make sure, be sure, remember to"))
+_OPENS_DUTY = _compile(_words("always, ask first, ask before, make sure, be sure, remember to"))
 # "Never returns null" and "always enabled" describe.
-HABITUAL = _compile(r"(?:never|always) (?!embed|alias|bias)(?:have an?|\w+[^su\W]s|\w{2,}[^e\W]ed)\b")
-OPENS_WARNING = _compile(_words("avoid, no(?! longer), only, prefer, favou?r"))
-OPENS_CONDITION = _compile(
+_HABITUAL = _compile(r"(?:never|always) (?!embed|alias|bias)(?:have an?|\w+[^su\W]s|\w{2,}[^e\W]ed)\b")
+_OPENS_WARNING = _compile(_words("avoid, no(?! longer), only, prefer, favou?r"))
+_OPENS_CONDITION = _compile(
     _words(
         """when, whenever, if, unless, before, after, while, during, once, until, for, in, on, to, with,
         due to, because, since, as, where, instead of, rather than, by default"""
     )
 )
-FILLER = _compile(
+_FILLER = _compile(
     _words("please, also, just, first, then, and, so, you, we, strictly, generally, simply, try to") + ",? "
 )
-VERB = _compile(
+_VERB = _compile(
     _words(
         """accept, add, address, adhere, adopt, aim, allow, annotate, append, apply, ask, assert, assume,
         await, batch, be, begin, break, build, bump, cache, call, capture, catch, centrali[sz]e, check,
@@ -60,7 +68,7 @@ VERB = _compile(
     )
 )
 # Many of those verbs are nouns too. In "Test files are in spec/" the next words show it.
-NOUN_USE = _compile(
+_NOUN_USE = _compile(
     r"(?!ensure|verify|confirm|check|assume|assert|make|keep|use|write)"
     + r"\S+(?: (?!that|which|what|all|the|an?|each|every|if|it|you|when|how|`)[\w-]+){0,2} "
     + _words("is, are, was, were, has, have, lives?, uses, runs, contains?, can, will, takes, happens?")
@@ -78,7 +86,7 @@ BAN = _compile(
         てはいけ, てはなら, 厳禁, 금지, 절대, 지 마""",
     )
 )
-DUTY = _compile(
+_DUTY = _compile(
     _words(
         """must, shall, (?:is|are) (?:required|mandatory), should always, immer, muss, müssen, toujours, doit,
         doivent, siempre, sempre, deben?, devem?, altijd, zawsze, musi, muszą, всегда,
@@ -86,10 +94,10 @@ DUTY = _compile(
         "必须, 必須, 务必, 始终, 总是, 一律, 必ず, 常に, なければ, 반드시, 항상, 해야",
     )
 )
-WARNING = _compile(
+_WARNING = _compile(
     _words("should not, shouldn't, vermeiden?, évite[rz], evit[ae]r?, unikaj, избегай\\w*", "避免, 避け, 피하")
 )
-ADVICE = _compile(
+_ADVICE = _compile(
     _words(
         """should, soll\\w*, verwenden?, nutze, benutze, bevorzuge, utilise[rz], préfére[rz], ^usar?,
         ^utilizar?, prefiere, prefira, używaj, należy, stosuj, используй\\w*, следует""",
@@ -178,7 +186,7 @@ POINTS_AHEAD = _compile(
         "以下, 如下, 下列, 次の, 下記, 다음",
     )
 )
-# A paragraph with one of these leans on the one before it.
+# A paragraph with one of these depends on the one before it.
 POINTS_BACK = _compile(
     _words("above, do(?:ing)? (?:this|that|so), (?:avoid|use) (?:this|that|it)(?=[.!]|$)")
     + "|^"
@@ -194,7 +202,7 @@ CONTINUES = _compile(
         "否则, 但是, 然后, ただし",
     )
 )
-QUALIFIES = _compile(
+_QUALIFIES = _compile(
     _words("except\\w*, the (?:only|one) exception, unless, but, however, only", "但, 除非, ただし, しかし")
 )
 PAIRED = _compile(
@@ -205,13 +213,15 @@ PAIRED = _compile(
     + r"\s*[:：]"
 )
 # An order whose object is in the item before, as in "Never run it against staging", but not "Keep it simple".
-LEANS = _compile(
+NEEDS_EARLIER_OBJECT = _compile(
     r"(?:(?:never|always|only|do not|don'?t) )?\w+ (?:it|this|that|them|so)"
     r"(?:[.,;!]|$| (?:in|on|at|to|against|for|from|with|without|before|after|when|if|unless|by|again|first|\w+ly)\b)"
 )
 
 
-class Force(IntEnum):
+class Firmness(IntEnum):
+    """Only a text that merely describes is false, so `if firmness.of(text)` asks whether it tells what to do."""
+
     DESCRIBES = 0
     INSTRUCTS = 1
     WARNS = 2
@@ -220,111 +230,111 @@ class Force(IntEnum):
 
 
 # The block takes the highest first. All are below 1, so a note that a person records outranks an import.
-CONFIDENCE = {
-    Force.DESCRIBES: 0.6,
-    Force.INSTRUCTS: 0.7,
-    Force.WARNS: 0.8,
-    Force.REQUIRES: 0.85,
-    Force.FORBIDS: 0.9,
+LOWEST_CONFIDENCE = 0.6
+HIGHEST_CONFIDENCE = 0.9
+_CONFIDENCE = {
+    Firmness.DESCRIBES: LOWEST_CONFIDENCE,
+    Firmness.INSTRUCTS: 0.7,
+    Firmness.WARNS: 0.8,
+    Firmness.REQUIRES: 0.85,
+    Firmness.FORBIDS: HIGHEST_CONFIDENCE,
 }
 # A long rule takes the room of several short ones, so it loses a hundredth for this many tokens.
 _TOKENS_PER_POINT = 6
 # A rule that names a command or a symbol tells an agent more than "write clean code" does.
-_CONCRETE = 0.02
+_CODE_BONUS = 0.02
 # Of a title with more characters than this, the block may show only the first sentence.
 LONG_TITLE = 200
 
 _ANYWHERE = (
-    (BAN, Force.FORBIDS),
-    (DUTY, Force.REQUIRES),
-    (WARNING, Force.WARNS),
-    (ADVICE, Force.INSTRUCTS),
+    (BAN, Firmness.FORBIDS),
+    (_DUTY, Firmness.REQUIRES),
+    (_WARNING, Firmness.WARNS),
+    (_ADVICE, Firmness.INSTRUCTS),
 )
-_CODE = re.compile(r"(?<!`)(`{1,3})(?!`).+?(?<!`)\1(?!`)")
-_QUOTED = re.compile(r'"[^"]*"|“[^”]*”|\([^()]*\)|（[^（）]*）')
+# A fence that has been put on one line counts as a span here, unlike in `notes/markdown.py`.
+_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).+?(?<!`)\1(?!`)")
+_EMPHASIS_MARKS = re.compile(r"\*+|(?<!\w)_+|_+(?!\w)")
+_ASIDE = re.compile(r'"[^"]*"|“[^”]*”|\([^()]*\)|（[^（）]*）')
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
-_OPENING = re.compile(r"^(?:\[[ xX]\]|[^\w`\"“])+")
-_CLAUSE = re.compile(r"[:;] | [—–-]{1,2} |[—：；]")
-_CROSS = ("❌", "🚫", "⛔", "✗", "✘")
+_BEFORE_FIRST_WORD = re.compile(r"^(?:\[[ xX]\]|[^\w`\"“])+")
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]*\w[^\s\u3040-\u9fff]*")
+_CLAUSE_END = re.compile(r"[:;] | [—–-]{1,2} |[—：；]")
+_NO_OR_ONLY = re.compile(r"(?i)no |only ")
+_CROSSES = ("❌", "🚫", "⛔", "✗", "✘")
+
+
+def of(text: str) -> Firmness:
+    """Return the firmness of the firmest sentence in a text."""
+    levels = [Firmness.DESCRIBES]
+    levels += map(_of_sentence, sentences(plain(text)))
+    if text.lstrip().startswith(_CROSSES):
+        levels.append(Firmness.WARNS)
+    return max(levels)
+
+
+def of_opening(text: str) -> Firmness:
+    """Return the firmness of the words that open a text."""
+    text = from_first_word(text)
+    while filler := _FILLER.match(text):
+        text = text[filler.end() :]
+    if _HABITUAL.match(text):
+        return Firmness.DESCRIBES
+    if OPENS_BAN.match(text):
+        return Firmness.FORBIDS
+    if _OPENS_DUTY.match(text):
+        return Firmness.REQUIRES
+    if _OPENS_WARNING.match(text):
+        return Firmness.WARNS
+    if _VERB.match(text) and " " in text and not _NOUN_USE.match(text):
+        return Firmness.INSTRUCTS
+    return Firmness.DESCRIBES
+
+
+def of_title(title: str) -> Firmness:
+    """Return the firmness of as much of a title as the block is sure to show."""
+    if len(title) > LONG_TITLE:
+        title, _ = split_after(title, 1)
+    return of(title)
+
+
+def confidence(level: Firmness, line: str, bonus: float = 0) -> float:
+    """Return the rank of a rule that will take up `line` in the block."""
+    code_bonus = _CODE_BONUS if _CODE_SPAN.search(line) else 0
+    length_penalty = estimate(line) // _TOKENS_PER_POINT / 100
+    bonus += code_bonus - length_penalty
+    value = max(_CONFIDENCE[level] + bonus, LOWEST_CONFIDENCE)
+    return round(min(value, HIGHEST_CONFIDENCE), 2)
 
 
 def plain(text: str) -> str:
-    """`text` on one line without emphasis, and with the words inside code hidden."""
-    text = _LINK.sub(r"\1", _CODE.sub("`x`", one_line(text)))
-    return re.sub(r"\*+|(?<!\w)_+|_+(?!\w)", "", text).replace("’", "'")
+    """Return a text on one line, without links and emphasis, and with `x` in place of each code span."""
+    text = _CODE_SPAN.sub("`x`", one_line(text))
+    text = _LINK.sub(r"\1", text)
+    return _EMPHASIS_MARKS.sub("", text).replace("’", "'")
 
 
-def opening(text: str) -> str:
-    """`text` from its first word, past any checkbox or emoji."""
-    return _OPENING.sub("", plain(text))
+def from_first_word(text: str) -> str:
+    """Return the plain text past any checkbox or emoji."""
+    return _BEFORE_FIRST_WORD.sub("", plain(text))
 
 
 def without_asides(text: str) -> str:
-    """Quotations and parentheses hold words that the sentence itself doesn't say."""
-    return _QUOTED.sub("", text).strip()
+    """Return a text without quotations and parentheses, which hold words that the sentence itself doesn't say."""
+    return _ASIDE.sub("", text).strip()
 
 
-def length(text: str) -> int:
-    """About how many words `text` has, in scripts without spaces too."""
-    return len(re.findall(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]*\w[^\s\u3040-\u9fff]*", text))
+def word_count(text: str) -> int:
+    """Return about how many words a text has, in scripts without spaces too."""
+    return len(_WORD.findall(text))
 
 
-def force(text: str) -> Force:
-    """The force of the firmest sentence in `text`."""
-    found = max(map(_sentence_force, sentences(plain(text))), default=Force.DESCRIBES)
-    return max(found, Force.WARNS) if text.lstrip().startswith(_CROSS) else found
-
-
-def commands(text: str) -> Force:
-    """The force of the words that open `text`."""
-    text = opening(text)
-    while filler := FILLER.match(text):
-        text = text[filler.end() :]
-    for pattern, found in ((OPENS_BAN, Force.FORBIDS), (OPENS_DUTY, Force.REQUIRES)):
-        if pattern.match(text):
-            return Force.DESCRIBES if HABITUAL.match(text) else found
-    if OPENS_WARNING.match(text):
-        return Force.WARNS
-    if VERB.match(text) and " " in text and not NOUN_USE.match(text):
-        return Force.INSTRUCTS
-    return Force.DESCRIBES
-
-
-def shown_force(title: str) -> Force:
-    """The force of as much of a title as the block is sure to show."""
-    return force(title if len(title) <= LONG_TITLE else cut(title, 1)[0])
-
-
-def confidence(found: Force, line: str, bonus: float = 0) -> float:
-    """The rank of a rule that will take up `line` in the block."""
-    bonus += (_CONCRETE if _CODE.search(line) else 0) - estimate(line) // _TOKENS_PER_POINT / 100
-    lowest, highest = CONFIDENCE[Force.DESCRIBES], CONFIDENCE[Force.FORBIDS]
-    return round(min(max(CONFIDENCE[found] + bonus, lowest), highest), 2)
-
-
-def ends_open(text: str) -> bool:
+def ends_in_colon(text: str) -> bool:
     return text.rstrip("*_ \n").endswith((":", "："))
 
 
-def first_sentences(text: str, count: int = 1) -> tuple[str, str]:
-    """The first sentences of a paragraph with any exception that follows them, and the others."""
-    parts = sentences(text)
-    while count < len(parts) and _goes_on(parts[count - 1], parts[count]):
-        count += 1
-    return cut(text, count)
-
-
-def lead(markdown: str) -> tuple[str, str]:
-    """A title for a text that has none, and the body to go with it."""
-    paragraph, *rest = re.split(r"(?=\n\s*(?:\n|[-*+] |\d+[.)] |```|\||#))", markdown.strip(), maxsplit=1)
-    if paragraph.startswith("```"):
-        return one_line(markdown.replace("```", "`")), markdown
-    title, more = first_sentences(paragraph)
-    return title, (more + "".join(rest)).strip("\n")
-
-
-def cut(text: str, count: int) -> tuple[str, str]:
-    """A paragraph as its first `count` sentences, and the rest."""
+def split_after(text: str, count: int) -> tuple[str, str]:
+    """Return a paragraph's first `count` sentences, and the rest."""
     text = one_line(text)
     end = 0
     for sentence in sentences(text)[:count]:
@@ -332,27 +342,48 @@ def cut(text: str, count: int) -> tuple[str, str]:
     return text[:end], text[end:].strip()
 
 
-def _goes_on(sentence: str, following: str) -> bool:
+def split_after_exceptions(text: str, count: int = 1) -> tuple[str, str]:
+    """Return a paragraph's first `count` sentences with any exception that follows them, and the rest."""
+    parts = sentences(text)
+    while count < len(parts) and _continues(parts[count - 1], parts[count]):
+        count += 1
+    return split_after(text, count)
+
+
+def _continues(sentence: str, following: str) -> bool:
+    """Whether the following sentence has to stay with the one before it."""
     # In "it turns 'x!' into 'x?'" the mark inside the quotes ends nothing.
-    quoted = sentence.endswith(("'", '"', ")")) and following[0].islower()
-    return quoted or bool(QUALIFIES.match(opening(following)))
+    if sentence.endswith(("'", '"', ")")) and following[0].islower():
+        return True
+    return bool(_QUALIFIES.match(from_first_word(following)))
 
 
-def _sentence_force(sentence: str) -> Force:
-    sentence = without_asides(opening(sentence))
+def _of_sentence(sentence: str) -> Firmness:
+    """Return the firmness of a sentence's firmest word or clause. A question asks for nothing."""
+    sentence = without_asides(from_first_word(sentence))
     if sentence.endswith(("?", "？")):
-        return Force.DESCRIBES
-    found = [Force.DESCRIBES]
-    found += [level for pattern, level in _ANYWHERE if pattern.search(sentence)]
-    clauses = _CLAUSE.split(sentence)
+        return Firmness.DESCRIBES
+    levels = [level for pattern, level in _ANYWHERE if pattern.search(sentence)]
+    clauses = _CLAUSE_END.split(sentence)
+    # The sentence's first words always count.
+    first_part, _, _ = clauses[0].partition(", ")
+    levels.append(of_opening(first_part))
     # In "`retries`: set to 0 to disable" the verb documents an option.
-    documents = clauses[0].startswith("`") and len(clauses[0].split()) == 1
-    for index, clause in enumerate(clauses):
-        first, *later = clause.split(", ")
-        conditional = bool(OPENS_CONDITION.match(opening(first)))
-        for position, part in enumerate((first, *later)):
-            level = commands(part)
-            opens = not documents and (position == 0 or conditional) and not re.match(r"(?i)no |only ", part)
-            if opens or level >= Force.REQUIRES or index + position == 0:
-                found.append(level)
-    return max(found)
+    documents_option = clauses[0].startswith("`") and len(clauses[0].split()) == 1
+    for clause in clauses:
+        levels.append(_of_clause(clause, documents_option=documents_option))
+    return max(levels)
+
+
+def _of_clause(clause: str, *, documents_option: bool) -> Firmness:
+    """Return a clause's firmness. A mild order counts only at its start, or after a condition such as "If so,"."""
+    parts = clause.split(", ")
+    has_condition = _OPENS_CONDITION.match(from_first_word(parts[0]))
+    firmest = Firmness.DESCRIBES
+    for position, part in enumerate(parts):
+        level = of_opening(part)
+        is_at_start = position == 0 or has_condition
+        is_order = is_at_start and not documents_option and not _NO_OR_ONLY.match(part)
+        if is_order or level >= Firmness.REQUIRES:
+            firmest = max(firmest, level)
+    return firmest
