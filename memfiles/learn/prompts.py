@@ -1,11 +1,18 @@
-"""A correction in the person's own words. It has to state a rule: "no, the other one" teaches nothing."""
+"""Drafting a correction in the person's own words. It has to state a rule: "no, the other one" teaches nothing.
+
+`hosts/prompts.py` knows an objection and a rule by their words. This module ties them to what the agent did, and
+picks the sentences for the draft. The rule's sentence makes the draft's key, which is a stored format: whatever
+changes that sentence can bring back a draft that was rejected.
+"""
 
 import os
 import re
 from collections.abc import Sequence
 
+from memfiles.hosts import prompts
 from memfiles.hosts.transcripts import Step
 from memfiles.notes.compare import banned
+from memfiles.notes.markdown import code_span
 from memfiles.notes.prose import closed, sentences
 from memfiles.store import drafts
 from memfiles.store.drafts import Draft
@@ -13,116 +20,157 @@ from memfiles.store.drafts import Draft
 # A longer prompt is a new task or a paste, and a longer sentence is no title.
 _PROMPT_CHARACTERS = 1200
 _RULE_CHARACTERS = 200
+_COMMAND_CHARACTERS = 120
 
-_OBJECTION = re.compile(
-    r"""(?ix)^(?:
-        (?:no+|nope|stop|wrong|wait|ugh|again|actually|hold\ on|(?:that|this)(?:'s|\ is|\ was)\ (?:wrong|incorrect))
-            \s*(?:[,.!:;—–]+|\s-+|$)
-        | actually\ (?=we\b|use\b|don'?t|never) | no\ (?=don'?t|do\ not|never|always|use\b|we\b)
-        | (?:that|this)(?:'s|\ is)\ not\ (?:right|correct|how\ we\ [\w ]{1,30})(?:[,.!:;—–]+|$)
-        | I(?:'ve)?\ (?:already\ |just\ )?told\ you(?:\ before|\ already)?
-            (?:\ to\b|\ that\b|[,.!:]|(?=\ (?:not|never|we)\b))
-        | (?:不对|不是|错了)[，。！,!]
-    )\s*"""
-)
-_CLAUSE = r"(?:^|[,;:—–] ?| - |\b(?:and|but|so|please) )"
-# These say that they hold beyond this task.
-_STANDING = re.compile(
-    rf"(?i){_CLAUSE}(?:never|always|don'?t ever) (?!mind|seen|heard|been)\w|\bfrom now on\b"
-    r"|\b(?:we|you) (?:should |must )(?:never|always)\b|\bwe (?:never|always) (?!\w+ed\b|got|did|had|saw|get\b)"
-    r"|\b(?:we|(?:this|our) (?:repo|project|codebase|team)) "
-    r"(?:only |no longer |do(?:es)?(?:n'?t| not) )?(?:use|allow)s?\b"
-    r"|(?:永远|一律|总是|以后)(?:不要|都|要|用)"
-)
-# These are rules only in answer to something that the agent did.
-_DIRECTIVE = re.compile(
-    rf"(?i){_CLAUSE}(?:(?:don'?t|do not) "
-    r"(?:use|run|edit|modify|touch|call|add|commit|push|mock|import|hard-?code|put)\b"
-    r"|stop \w+ing\b|(?:use|run|call|put|prefer) .*(?:\binstead\b|\brather than\b|, not\b))"
-    r"|\b(?:must|should(?:n'?t| not)) (?:not |be |go |use |run |edit )|\b(?:has|have) to (?:go|use|run)\b|不要用"
-)
+# What the person pasted or quoted. A fence in a prompt may open in mid-line and never close, unlike one in Markdown.
+_PASTED = re.compile(r"(?ms)```.*?(?:```|\Z)|^>[^\n]*")
+_ITEM_OR_PARAGRAPH = re.compile(r"\n\s*(?:[-*] |\n)")
+_POLITE_OPENING = re.compile(r"(?i)^(?:please|and|but|also),? ")
 _IMPERATIVE = re.compile(r"(?i)^(?:instead,? )?(?:use|run|call|put|prefer|keep|edit|change|regenerate|go through)\b")
-_PASSING = re.compile(
+# A question, an apology, or something that holds only for the moment.
+_NOT_LASTING = re.compile(
     r"(?i)\?|？|\b(?:for now|right now|yet|this time|just now|today|I meant|my bad|sorry"
     r"|for this (?:one|task|pr|change)|the (?:other|first|second|last|previous) one|option \w)\b"
 )
-_POINTING = re.compile(r"(?i)\b(?:do|use|run|edit|touch|add|put|\w+ing) (?:that|this|it|those|them)\b|^(?:it|that)\b")
+# A clause with one of these means nothing outside its conversation.
+_PRONOUN = re.compile(r"(?i)\b(?:do|use|run|edit|touch|add|put|\w+ing) (?:that|this|it|those|them)\b|^(?:it|that)\b")
 _THAT_FILE = re.compile(r"(?i)\b(?:that|this) file\b")
 _REASON = re.compile(r"(?i)^(?:it|they|that|otherwise)\b|\b(?:because|since|breaks?|broke|fails?|locks?|generated)\b")
-_COMMON = frozenset(
+# The words that any rule is made of, so that an action which shares one is no likelier to be meant. They are not
+# search's stop words, which keep "use", "run" and "never", and drop names of commands such as "which".
+_WORDS_OF_ANY_RULE = frozenset(
     ("the", "and", "not", "use", "run", "for", "never", "always", "this", "that", "with", "don", "from")
 )
 
 
-def overruled(prompt: str, actions: Sequence[Step]) -> Draft | None:
-    """`actions` are what the agent did since the prompt before, oldest first. Their files start at the repo root."""
+def draft_from_prompt(prompt: str, actions: Sequence[Step]) -> Draft | None:
+    """Return a draft if the prompt overrules the agent with a rule.
+
+    `actions` are what the agent did since the prompt before, oldest first. Their files start at the repo root.
+    """
     if not actions or len(prompt) > _PROMPT_CHARACTERS:
         return None
-    rejected = actions[-1].kind == "rejected"
-    own = re.sub(r"(?ms)```.*?(?:```|\Z)|^>[^\n]*", "", prompt).replace("’", "'")
-    said = [sentence for line in re.split(r"\n\s*(?:[-*] |\n)", own) for sentence in sentences(line)]
-    objects = rejected or any(map(_OBJECTION.match, said[:2]))
-    mistake = actions[-1] if rejected else _meant(own, actions)
-    edited = {action.file for action in actions if action.file}
-    file = mistake.file if mistake and mistake.file else edited.pop() if len(edited) == 1 else ""
+    own_words = prompts.with_plain_apostrophes(_PASTED.sub("", prompt))
+    said = _sentences(own_words)
+    is_rejection = actions[-1].kind == "rejected"
+    objects = is_rejection or any(map(prompts.opens_with_objection, said[:2]))
+    mistake = actions[-1] if is_rejection else _action_meant(own_words, actions)
+    file = _file_meant(mistake, actions)
     if file and any(map(_THAT_FILE.search, said)):
         mistake = mistake or next(action for action in reversed(actions) if action.file == file)
-        said = [_THAT_FILE.sub(lambda _: drafts.code(file), sentence) for sentence in said]
-    said = [sentence for sentence in map(_bare, said) if sentence and not _PASSING.search(sentence)]
-    rules = [
-        sentence
-        for sentence in said
-        if (_STANDING.search(sentence) or ((objects or mistake) and _DIRECTIVE.search(sentence)))
-        and len(sentence) <= _RULE_CHARACTERS
-        and not _POINTING.search(re.split(r"[,;] ", sentence)[0])
-    ]
+        said = [_THAT_FILE.sub(lambda _: code_span(file), sentence) for sentence in said]
     # With no objection, only a rule that bears on what the agent just did overrules it.
-    if not rules or not (objects or mistake):
+    if not objects and not mistake:
         return None
-    following = said[said.index(rules[0]) :][:3]
-    fix = [sentence for sentence in following if sentence in rules or _IMPERATIVE.match(sentence)]
-    why = [sentence for sentence in said if sentence not in fix and _REASON.search(sentence)]
+
+    rule, fix, why = _rule_fix_and_reason(said)
+    if not rule:
+        return None
     shown = mistake or actions[-1]
     return drafts.draft(
-        f"said {_gist(rules[0])}",
-        rules[0].rstrip(".!。！"),
-        tried=_told(mistake) if mistake else "",
-        why=" ".join(map(closed, why[:2])),
-        fix=" ".join(map(closed, fix)),
-        evidence={"The agent": shown.text if shown.kind == "said" else _told(shown), "The person": prompt},
-        confidence=round(0.5 + 0.1 * objects + 0.1 * bool(mistake) + 0.2 * bool(_STANDING.search(rules[0])), 1),
-        paths=(file,) if file and os.path.basename(file) in " ".join(fix) else (),
+        _key(rule),
+        rule.rstrip(".!。！"),
+        tried=_describe(mistake) if mistake else "",
+        why=why,
+        fix=fix,
+        evidence={"The agent": shown.text if shown.kind == "said" else _describe(shown), "The person": prompt},
+        confidence=_confidence(rule, objects=objects, names_mistake=bool(mistake)),
+        paths=(file,) if file and os.path.basename(file) in fix else (),
     )
 
 
-def _gist(rule: str) -> str:
+def _key(rule: str) -> str:
+    """Return a rule's key: what it forbids, however that is worded, or else all its words."""
     rule = drafts.clean(rule)
-    return " ".join(sorted(banned(rule) or ())) or " ".join(re.findall(r"\w+", rule.lower()))
+    words = sorted(banned(rule) or ()) or re.findall(r"\w+", rule.lower())
+    return f"said {' '.join(words)}"
+
+
+def _sentences(text: str) -> list[str]:
+    found = []
+    for paragraph in _ITEM_OR_PARAGRAPH.split(text):
+        found += sentences(paragraph)
+    return found
+
+
+def _rule_fix_and_reason(said: list[str]) -> tuple[str, str, str]:
+    """Return the first sentence that is a rule, those that say what to do, and those that say why."""
+    lasting = [sentence for sentence in map(_bare, said) if sentence and not _NOT_LASTING.search(sentence)]
+    rules = list(filter(_is_rule, lasting))
+    if not rules:
+        return "", "", ""
+    start = lasting.index(rules[0])
+    fix = [sentence for sentence in lasting[start : start + 3] if sentence in rules or _IMPERATIVE.match(sentence)]
+    why = [sentence for sentence in lasting if sentence not in fix and _REASON.search(sentence)]
+    return rules[0], _paragraph(fix), _paragraph(why[:2])
+
+
+def _paragraph(said: list[str]) -> str:
+    return " ".join(map(closed, said))
 
 
 def _bare(sentence: str) -> str:
-    """Without "No, please", and with a capital unless it starts with a name from the code."""
-    while objection := _OBJECTION.match(sentence):
-        sentence = sentence[objection.end() :]
-    sentence = re.sub(r"(?i)^not to\b", "don't", re.sub(r"(?i)^(?:please|and|but|also),? ", "", sentence))
-    return sentence[0].upper() + sentence[1:] if re.match(r"[a-z']+ ", sentence) else sentence
+    """Return a sentence without "No, please", and with a capital unless it starts with a name from the code."""
+    sentence = prompts.without_objections(sentence)
+    sentence = _POLITE_OPENING.sub("", sentence)
+    # This is what is left of "I told you not to".
+    sentence = re.sub(r"(?i)^not to\b", "don't", sentence)
+    if re.match(r"[a-z']+ ", sentence):
+        return sentence[0].upper() + sentence[1:]
+    return sentence
 
 
-def _meant(prompt: str, actions: Sequence[Step]) -> Step | None:
-    """The latest of the commands and edits that share the most words with the prompt."""
-
-    def words(text: str) -> set[str]:
-        return set(re.findall(r"[a-z_]\w{2,}", text.lower(), re.ASCII)) - _COMMON
-
-    said = words(prompt)
-    shared = {action: len(said & words(f"{action.file} {action.text}")) for action in actions if action.kind != "said"}
-    best = max(reversed(shared), key=shared.__getitem__, default=None)
-    return best if best and shared[best] else None
+def _is_rule(sentence: str) -> bool:
+    """Whether a sentence that answers the agent is a rule which can be read alone."""
+    first_clause = re.split(r"[,;] ", sentence)[0]
+    if len(sentence) > _RULE_CHARACTERS or _PRONOUN.search(first_clause):
+        return False
+    return prompts.is_standing_rule(sentence) or prompts.is_directive(sentence)
 
 
-def _told(action: Step) -> str:
+def _confidence(rule: str, *, objects: bool, names_mistake: bool) -> float:
+    confidence = 0.5
+    if objects:
+        confidence += 0.1
+    if names_mistake:
+        confidence += 0.1
+    if prompts.is_standing_rule(rule):
+        confidence += 0.2
+    return round(confidence, 1)
+
+
+def _action_meant(prompt: str, actions: Sequence[Step]) -> Step | None:
+    """Return the latest of the commands and edits that share the most words with the prompt."""
+    said = _telling_words(prompt)
+    best = None
+    most_shared = 1
+    # An action that was repeated counts where it first came.
+    for action in dict.fromkeys(actions):
+        shared = len(said & _telling_words(f"{action.file} {action.text}"))
+        if action.kind != "said" and shared >= most_shared:
+            best = action
+            most_shared = shared
+    return best
+
+
+def _telling_words(text: str) -> set[str]:
+    words = re.findall(r"[a-z_]\w{2,}", text.lower(), re.ASCII)
+    return set(words) - _WORDS_OF_ANY_RULE
+
+
+def _file_meant(mistake: Step | None, actions: Sequence[Step]) -> str:
+    """Return the mistake's file, or else the only one that was edited, or else the empty text."""
+    if mistake and mistake.file:
+        return mistake.file
+    edited = {action.file for action in actions if action.file}
+    return edited.pop() if len(edited) == 1 else ""
+
+
+def _describe(action: Step) -> str:
+    """Return a sentence that says what the agent did, or the empty text for an edit outside the repo."""
     if action.file:
-        return f"An edit of {drafts.code(action.file)}."
-    return (
-        f"Running {drafts.code(drafts.shortened(action.text, 120))}." if action.text and action.kind != "edit" else ""
-    )
+        return f"An edit of {code_span(action.file)}."
+    if not action.text or action.kind == "edit":
+        return ""
+    command = drafts.shortened(action.text, _COMMAND_CHARACTERS)
+    return f"Running {code_span(command)}."

@@ -1,4 +1,4 @@
-"""Deciding on drafts. Accepting one moves it into the work tree."""
+"""Deciding on drafts, and editing one that waits. Accepting a draft moves it into the work tree."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,84 +7,116 @@ from memfiles.errors import InvalidFileError, NotFoundError, UsageError
 from memfiles.notes.compose import slug
 from memfiles.notes.edit import edit_note
 from memfiles.notes.note import Note
-from memfiles.repo import files
+from memfiles.repo import files, state
 from memfiles.repo.text import Saved
 from memfiles.store import drafts, writer
 from memfiles.store.entry import Entry, place_for
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
+# The length of an id's random ending, with the dash before it.
+_ENDING = 6
+
 
 def review(store: Store, accept: Sequence[str], reject: Sequence[str], warn: Callable[[str], None]) -> list[Note]:
-    """The drafts that wait or, if any are named, the accepted notes. A refusal of one decides none."""
+    """Return the drafts that wait or, if any are named, the accepted notes. A refusal of one decides none."""
     if not accept and not reject:
         return drafts.waiting(store, warn)
     with writer.lock(store):
         waiting = drafts.snapshot_of(store, drafts.paths(store.repo))
-        accepted, earlier = _find(store, waiting, accept, "accepted")
+        accepted, accepted_earlier = _find(store, waiting, accept, "accepted")
         rejected, _ = _find(store, waiting, reject, "rejected")
-        if both := next((entry for entry in accepted if entry in rejected), None):
-            raise UsageError(f"{both.name} is named by both --accept and --reject; choose one")
-        snapshot = store.worktree()
-        ready = {entry: _for_sharing(waiting, entry, snapshot) for entry in accepted}
-        written = []
-        for entry, (place, data) in ready.items():
-            # A review that was stopped between these two steps can be repeated.
-            again = any(old.place == place and snapshot.read(old) == data for old in snapshot.all)
-            written.append(writer.put(store, place, data, again=again))
-            drafts.decide(store.repo, store.repo.path(entry.file), "accepted")
+        for entry in accepted:
+            if entry in rejected:
+                raise UsageError(f"{entry.name} is named by both --accept and --reject; choose one")
+        written = _accept(store, waiting, accepted)
         for entry in rejected:
             drafts.decide(store.repo, store.repo.path(entry.file), "rejected")
         drafts.clear_decided(store.repo)
     snapshot = store.worktree()
-    written += [entry.file for entry in snapshot.entries if entry.name[-6:] in {name[-6:] for name in earlier}]
+    endings = {name[-_ENDING:] for name in accepted_earlier}
+    written += [entry.file for entry in snapshot.entries if entry.name[-_ENDING:] in endings]
     return [snapshot.note(snapshot.find(file)) for file in written]
 
 
 def rewrite(store: Store, draft: Note, data: bytes) -> Note:
-    """Save a person's edit of a draft, which goes on waiting."""
-    from memfiles.repo import state
-
+    """Save a person's edit of a draft, which goes on waiting, and return it."""
     with writer.lock(store):
         writer.vet(data, "the draft", draft.kind, store.config())
-        folder = state.private_dir_for_writing(store.repo)
-        path = "/".join([folder, drafts.DRAFTS, *draft.file.split("/")[-2:]])
+        private = state.private_dir_for_writing(store.repo)
+        folder, name = draft.file.split("/")[-2:]
+        path = f"{private}/{drafts.DRAFTS}/{folder}/{name}"
         files.write(path, data)
-    return drafts.notes(drafts.snapshot_of(store, [path]))[0]
+    [saved] = drafts.notes(drafts.snapshot_of(store, [path]))
+    return saved
 
 
 def _find(store: Store, waiting: Snapshot, references: Sequence[str], verdict: str) -> tuple[list[Entry], list[str]]:
-    """The drafts that wait for this verdict, and the ids of those that a stopped review has given it already."""
-    found, earlier = [], []
+    """Return the drafts that wait for this verdict, and the ids of those that a stopped review has given it."""
+    found = []
+    decided = []
     for reference in references:
         try:
             found.append(waiting.find(reference))
         except NotFoundError:
-            if not (name := drafts.decided_as(store.repo, reference, verdict)):
+            name = drafts.decided_as(store.repo, reference, verdict)
+            if not name:
                 message = f"no draft {reference!r} is waiting; `memfiles review` lists those that are"
                 raise NotFoundError(message) from None
-            earlier.append(name)
-    return list(dict.fromkeys(found)), earlier
+            decided.append(name)
+    return list(dict.fromkeys(found)), decided
 
 
-def _for_sharing(waiting: Snapshot, entry: Entry, snapshot: Snapshot) -> tuple[str, bytes]:
-    """A draft's place and bytes as a shared note, without the links that a teammate couldn't follow."""
+def _accept(store: Store, waiting: Snapshot, accepted: list[Entry]) -> list[str]:
+    """Write these drafts into the work tree, and return their files. All are vetted before any is written."""
+    snapshot = store.worktree()
+    ready = {entry: _as_shared(waiting, entry, snapshot) for entry in accepted}
+    written = []
+    for entry, (place, data) in ready.items():
+        # A review that was stopped between these two steps can be repeated.
+        again = any(old.place == place and snapshot.read(old) == data for old in snapshot.all)
+        written.append(writer.put(store, place, data, again=again))
+        drafts.decide(store.repo, store.repo.path(entry.file), "accepted")
+    return written
 
-    def shared(name: str) -> bool:
-        target = snapshot.named(name)
-        return target is not None and target.origin != "private"
 
+def _as_shared(waiting: Snapshot, entry: Entry, snapshot: Snapshot) -> tuple[str, bytes]:
+    """Return a draft's place and bytes as a shared note, without the links that a teammate couldn't follow."""
     note = waiting.note(entry)
     data = waiting.read(entry)
     if isinstance(data, str):
         raise InvalidFileError(entry.file, 1, data)
-    saved = Saved(data, entry.file)
-    text = saved.text
-    for name in (name for name in note.links.get("related", ()) if not shared(name)):
-        text = re.sub(rf"\[\[({re.escape(name)})(?:\.md)?(?:[|#][^\[\]\n]*)?\]\]", r"\1", text)
-    data = saved.encode(text)
-    links = writer.vet(data, entry.file, entry.kind, snapshot.config).links
-    if kept := {kind: tuple(filter(shared, ids)) for kind, ids in links.items() if not all(map(shared, ids))}:
-        data = edit_note(data, entry.file, {"links": kept})
+    data = _without_private_wikilinks(data, note, snapshot)
+    data = _without_private_links(data, entry, snapshot)
     # The title may have been edited. The short id stays.
-    return place_for(entry.kind, f"{slug(note.title)}-{entry.name[-5:]}", note.created), data
+    short_id = entry.name[1 - _ENDING :]
+    return place_for(entry.kind, f"{slug(note.title)}-{short_id}", note.created), data
+
+
+def _without_private_wikilinks(data: bytes, note: Note, snapshot: Snapshot) -> bytes:
+    """Return a draft's bytes with the bare id in place of each `[[id]]` that isn't shared."""
+    saved = Saved(data, note.file)
+    text = saved.text
+    for name in note.links.get("related", ()):
+        if not _is_shared(name, snapshot):
+            wikilink = rf"\[\[({re.escape(name)})(?:\.md)?(?:[|#][^\[\]\n]*)?\]\]"
+            text = re.sub(wikilink, r"\1", text)
+    return saved.encode(text)
+
+
+def _without_private_links(data: bytes, entry: Entry, snapshot: Snapshot) -> bytes:
+    """Vet a draft, and return its bytes with only shared notes under `links`."""
+    content = writer.vet(data, entry.file, entry.kind, snapshot.config)
+    changed = {}
+    for kind, names in content.links.items():
+        shared = tuple(name for name in names if _is_shared(name, snapshot))
+        if len(shared) < len(names):
+            changed[kind] = shared
+    if not changed:
+        return data
+    return edit_note(data, entry.file, {"links": changed})
+
+
+def _is_shared(name: str, snapshot: Snapshot) -> bool:
+    target = snapshot.named(name)
+    return target is not None and target.origin != "private"
