@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from memfiles.hosts import transcripts as reading
+from memfiles.hosts import transcripts
 from memfiles.hosts.transcripts import Step
 from memfiles.learn.prompts import draft_from_prompt
 from memfiles.notes.markdown import code_span
@@ -61,9 +61,9 @@ _NO_TYPOS = ("npm", "npx", "pnpm", "python", "pip", "gradle", "mvn", "uv", "bun"
 _HOME_FOLDER = re.compile(r"(?<![\w./])/(?:home|Users)/[\w.-]+/")
 
 
-def mistakes(transcript: reading.Transcript, root: str, warn: Callable[[str], None]) -> Iterator[Draft]:
+def mistakes(transcript: transcripts.Transcript, root: str, warn: Callable[[str], None]) -> Iterator[Draft]:
     """Yield the drafts from one session. `root` is the work tree in which it ran."""
-    steps = (_portable(step, root, transcript.folder) for step in reading.steps(transcript, warn))
+    steps = (_portable(step, root, transcript.folder) for step in transcripts.steps(transcript, warn))
     for key, content in _follow(steps):
         yield Draft(key, replace(content, source=f"transcript:{transcript.host}"))
 
@@ -179,11 +179,17 @@ def _has_same_purpose(old: list[str], new: list[str]) -> bool:
         return False
     if new[0] in _PREPARING and new[0] != old[0]:
         return False
-    operands = [word for word in old if not word.startswith("-") and "=" not in word]
+    operands = list(filter(_is_operand, old))
     if not operands:
         return False
     target = os.path.basename(operands[-1].rstrip("/"))
     return bool(target) and any(target in word for word in new)
+
+
+def _is_operand(word: str) -> bool:
+    """Whether a word is no option or setting. A quoted message is one, whatever it starts with."""
+    is_setting = word.startswith("-") or "=" in word
+    return " " in word or not is_setting
 
 
 def _installs(words: list[str]) -> bool:

@@ -141,19 +141,19 @@ def _confidence(rule: str, *, objects: bool, names_mistake: bool) -> float:
 
 def _action_meant(prompt: str, actions: Sequence[Step]) -> Step | None:
     """Return the latest of the commands and edits that share the most words with the prompt."""
-    said = _telling_words(prompt)
+    said = _distinctive_words(prompt)
     best = None
     most_shared = 1
     # An action that was repeated counts where it first came.
     for action in dict.fromkeys(actions):
-        shared = len(said & _telling_words(f"{action.file} {action.text}"))
+        shared = len(said & _distinctive_words(f"{action.file} {action.text}"))
         if action.kind != "said" and shared >= most_shared:
             best = action
             most_shared = shared
     return best
 
 
-def _telling_words(text: str) -> set[str]:
+def _distinctive_words(text: str) -> set[str]:
     words = re.findall(r"[a-z_]\w{2,}", text.lower(), re.ASCII)
     return set(words) - _WORDS_OF_ANY_RULE
 

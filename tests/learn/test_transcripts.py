@@ -103,6 +103,7 @@ def test_only_a_rule_that_overrules_the_agent_is_drafted(project, said, title):
         ("pytset", "pytset: command not found", "pytest", None),
         ("git stauts", "'stauts' is not a git command", "git status", None),
         ("make test", "No rule to make target", "make lint", None),
+        ("gh api a/b -f body='Fixed it'", "unknown flag", "gh api c/b -f body='Left as is'", None),
         ("pytest", "1 failed: assert 1 == 2", "pytest -k other", None),
         ("pytest", "pytest: command not found", "pip install pytest", None),
         ("pytest", "pytest: command not found", "pytest | tail", None),
@@ -122,6 +123,11 @@ def test_only_a_variant_that_teaches_is_drafted(project, failed, error, worked, 
 def test_a_variant_is_not_credited_with_what_came_between(project, between):
     assert between[2] in Path(__file__).parents[2].joinpath("templates/push.md.j2").read_text()
     assert learned(project, MISSING, between, WORKS) == []
+
+
+def test_looking_for_text_with_an_operator_in_it_changes_nothing(project):
+    [draft] = learned(project, MISSING, ran("grep -E 'pytest|uv' Makefile"), WORKS)
+    assert draft.title == "Run `uv run pytest` instead of `pytest`"
 
 
 def test_a_rejected_lesson_stays_rejected_in_other_words(project):
