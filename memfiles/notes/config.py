@@ -12,6 +12,11 @@ EDITION = 2
 CONFIG_FILE = f"{STORE}/config.yaml"
 PREWARM_FILE = f"{STORE}/PREWARM.md"
 DEFAULT_BUDGET = 500
+# What `doctor` and `import` say to a team that has no edition yet.
+EDITION_ADVICE = (
+    f"once everyone has upgraded, you can add `edition: {EDITION}` to {CONFIG_FILE}: findings that only "
+    "newer rules make on committed notes then fail `check --strict`, where without it they are only notices"
+)
 
 # The keys that a misspelt one is taken for. A warning about `edition` could fail a check that passed before.
 _KEYS = ("format", "prewarm", "prewarm.budget", "prewarm.files", "allow", "packs")

@@ -278,6 +278,20 @@ def test_the_command_compares_tokens_and_says_what_can_be_trimmed(project):
     assert "Nothing new. Already there: 5." in project.run("import").stdout
 
 
+def test_a_store_without_the_edition_is_told_of_it_in_one_line(project):
+    project.write("AGENTS.md", AGENTS)
+    project.write(".memory/config.yaml", "format: 1\nedition: 2\n")
+    said = project.run("import", "--dry-run").stdout
+    printed = project.json("import", "--dry-run")
+    assert "edition" not in said
+    project.write(".memory/config.yaml", "format: 1\n")
+    *same, line = project.run("import", "--dry-run").stdout.splitlines()
+    assert same == said.splitlines()
+    assert "once everyone has upgraded" in line and "`edition: 2`" in line
+    assert project.json("import", "--dry-run") == printed
+    assert line in project.run("import").stdout
+
+
 def test_the_command_prints_json(project):
     assert "Found nothing" in project.run("import").stdout
     project.write(".mulch/expertise/api.jsonl", '{"type": "convention", "content": "Use tabs."}\n{"cut')

@@ -16,7 +16,7 @@ from memfiles.hosts.install import command, entries, git_hooks
 from memfiles.hosts.install.init import has_own_text, import_line
 from memfiles.hosts.install.plan import Plan
 from memfiles.hosts.payloads import Payload
-from memfiles.notes.config import CONFIG_FILE, EDITION
+from memfiles.notes.config import CONFIG_FILE, EDITION, EDITION_ADVICE
 from memfiles.push.journal import PROBE, Journal
 from memfiles.repo import git, state
 from memfiles.repo.location import Repo
@@ -66,11 +66,7 @@ def check_notes(store: Store) -> Iterator[Check]:
 def check_edition(store: Store) -> Iterator[Check]:
     """Say what a newer edition would turn on. To stay without it is no fault."""
     if store.config().edition < EDITION:
-        message = (
-            f"once everyone has upgraded, you can add `edition: {EDITION}` to {CONFIG_FILE}: findings that only "
-            "newer rules make on committed notes then fail `check --strict`, where without it they are only notices"
-        )
-        yield Check("edition", OK, message)
+        yield Check("edition", OK, EDITION_ADVICE)
 
 
 def check_packs(store: Store) -> Iterator[Check]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import click
 
 from memfiles.hosts import HOSTS
+from memfiles.notes.config import EDITION, EDITION_ADVICE
 from memfiles.repo.location import STORE
 from memfiles.ui.cli import output
 from memfiles.ui.cli.app import App, command
@@ -125,10 +126,13 @@ def import_(app: App, paths: tuple[str, ...], dry_run: bool) -> None:
         app.warn(warning)
     if app.json:
         _print_json(app, report)
-    elif report.sources:
+        return
+    if report.sources:
         _say_imported(report)
     else:
         output.say("Found nothing to import. To import a file that lies elsewhere, name it.")
+    if app.store.config().edition < EDITION:
+        output.say(f"Note: {EDITION_ADVICE}.")
 
 
 def _print_json(app: App, report: object) -> None:
