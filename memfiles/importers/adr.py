@@ -168,8 +168,9 @@ def _field(name: str, keys: Mapping[str, object], body: str) -> str:
     value = keys.get(name)
     if isinstance(value, str):
         return value.strip()
+    prose = body.translate(document.PLAIN_SPACES)
     # A value may be set as code, which must not be blanked with the code blocks.
-    prose = _LONE_BACKTICK.sub("", body)
+    prose = _LONE_BACKTICK.sub("", prose)
     prose = markdown.without_code(_COMMENT.sub("", prose))
     section = re.search(rf"(?ims)^#+ +\**{name}\W*?$(.*?)(?=^#|\Z)", prose)
     if section:

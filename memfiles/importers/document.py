@@ -37,7 +37,8 @@ _BOLD_LINE = re.compile(r"[^\w*_]{0,4}(\*\*|__)((?!\1).)+\1[:：]?")
 _LIST_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])(?:[ \t]+|$)")
 _MARGIN = re.compile(r"^\s*(?:(?:[-*+•]|#{1,6}|\d+[.)])\s+)?")
 _TYPED_BULLET = re.compile(r"^( *)[•・●▪◦] ?(?=\S)", re.MULTILINE)
-_PLAIN_SPACES = str.maketrans("\u00a0\u3000", "  ")
+# Pasted text has no-break and full-width spaces.
+PLAIN_SPACES = str.maketrans("\u00a0\u3000", "  ")
 # What is before it makes a note's id, so it can't follow `notes/markdown.py` in taking `~~~` for a fence.
 _PARAGRAPH_END = re.compile(r"(?=\n\s*(?:\n|[-*+] |\d+[.)] |```|\||#))")
 _BOLD_WORDS = re.compile(r"\*\*(?=\S)([^*`]+)\*\*")
@@ -216,11 +217,11 @@ def parse(text: str, first_line: int = 1) -> list[Block]:
 
 
 def _with_plain_spaces(text: str) -> str:
-    """Return a text without the no-break and full-width spaces of a paste, where they hide a bullet or a heading."""
+    """Return a text with plain spaces where others would hide a bullet or a heading."""
     lines = text.split("\n")
     for index, is_code in enumerate(markdown.fenced(lines)):
         if not is_code:
-            lines[index] = _MARGIN.sub(lambda margin: margin[0].translate(_PLAIN_SPACES), lines[index])
+            lines[index] = _MARGIN.sub(lambda margin: margin[0].translate(PLAIN_SPACES), lines[index])
     return "\n".join(lines)
 
 

@@ -154,6 +154,13 @@ def test_madr_in_each_of_its_forms(text):
     assert "Ann" in note.body
 
 
+@pytest.mark.parametrize("space", ["\u00a0", "\u3000"])
+def test_a_status_under_a_pasted_heading_is_read(space):
+    text = nygard("1. Use MySQL", "2020-01-02", "Rejected").replace("## ", f"##{space}")
+    (note,) = contents("adr/0001-mysql.md", text)
+    assert (note.reason, note.valid_until) == ("Rejected", NOW)
+
+
 def test_a_status_in_a_sample_is_not_the_records_own():
     text = "# Add a status\n## Context\n```\n## Status\nRejected\n```\nStatus: rejected\n"
     (note,) = contents("docs/decisions/0001-status.md", text)
@@ -305,6 +312,28 @@ def test_a_thousand_chinese_rules_get_a_thousand_ids():
     entries = with_ids(read("AGENTS.md", text))
     assert len({entry.id for entry in entries}) == 1000
     assert with_ids(entries[-1:])[0].id == with_ids(read("AGENTS.md", text)[-1:])[0].id
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "ids"),
+    [
+        (
+            "AGENTS.md",
+            "# Shop\n\nIn one binary.\n\n## Python rules\n\n- Never use pip.\n",
+            ["shop-m65d3", "never-use-pip-m6xkv"],
+        ),
+        ("web/CLAUDE.md", "- 禁止使用 any\n", ["30cf75-any-w3wgj"]),
+        ("adr/0002-db.md", "# 2. Use Postgres\n\n## Status\n\nAccepted\n", ["use-postgres-j9fk7"]),
+        (
+            ".mulch/expertise/api.jsonl",
+            '{"type": "convention", "content": "Use tabs.", "id": "mx-1"}\n',
+            ["use-tabs-k93m3"],
+        ),
+        ("mnemos.json", '{"observations": [{"ID": "a", "Title": "Leak", "Content": "Close it."}]}', ["leak-x3fjx"]),
+    ],
+)
+def test_ids_are_those_that_the_first_release_gave(file, text, ids):
+    assert [note.id for note in with_ids(read(file, text))] == ids
 
 
 def test_a_toml_table_in_a_mulch_record_is_no_link(project):
