@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from memfiles.hosts.transcripts import recognise, steps
+from memfiles.learn.mistakes import mistakes
 from tests.learn.hosts import HOSTS, edited, keep, person, ran, refused, write
 from tests.project import Project
 
@@ -128,6 +129,12 @@ def test_a_variant_is_not_credited_with_what_came_between(project, between):
 def test_looking_for_text_with_an_operator_in_it_changes_nothing(project):
     [draft] = learned(project, MISSING, ran("grep -E 'pytest|uv' Makefile"), WORKS)
     assert draft.title == "Run `uv run pytest` instead of `pytest`"
+
+
+def test_keys_are_those_that_the_first_release_gave(tmp_path):
+    path = write(tmp_path / "log.txt", "claude", tmp_path, person("Go"), MISSING, WORKS, *PIP)
+    found = mistakes(recognise(str(path), []), str(tmp_path), pytest.fail)
+    assert [draft.key for draft in found] == ["ran `uv run pytest` `pytest`", "said pip"]
 
 
 def test_a_rejected_lesson_stays_rejected_in_other_words(project):
