@@ -109,6 +109,7 @@ def test_an_agents_module_imports_nothing_slow(project, name):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+@pytest.mark.real_processes
 def test_a_seventh_host_is_one_module_and_one_line(bare_project, tmp_path, monkeypatch):
     copy = tmp_path / "copy"
     shutil.copytree(PACKAGE, copy / "memfiles")
