@@ -1,142 +1,218 @@
-"""When to speak. A wrong push costs an agent more than none, so a ranking alone is not enough."""
+"""Which notes match a prompt or an error clearly enough to be pushed.
+
+A wrong push costs an agent more than none, so a ranking alone is not enough. A long text is matched in parts,
+since taken whole, a request counts for little beside the log that was pasted below it.
+"""
 
 import math
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
 
 from memfiles.notes.markdown import fenced
 from memfiles.notes.prose import sentences
 from memfiles.search import weights
+from memfiles.search.index import corrections_first
 from memfiles.search.ranking import MAX_QUERY, Match, Ranking, SearchContext, read_text
 from memfiles.search.scoring import Neighbours
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 
-# The parts of a long prompt, or of a tool's output, that are worth matching one by one.
-#
-# Taken whole, a request drowns in the log that was pasted below it.
-
-
+# A text of up to this many words is all request.
 _SHORT_WORDS = 40
+_MOST_REQUEST_WORDS = 80
+# A request of up to this many words isn't split into sentences.
 _ONE_SENTENCE_WORDS = 14
-_MOST_SENTENCES = 6
+_SENTENCES_AT_EACH_END = 3
 _MOST_ERRORS = 3
 _LINE_CHARACTERS = 1000
+# The share of a line of prose that is letters and spaces.
+_PROSE_SHARE = 0.7
 
-# A time of day, a log level, a stack frame, a shell prompt, or an indent.
-_LOG = re.compile(
-    r"\d\d:\d\d:\d\d|^\W*(?:TRACE|DEBUG|INFO|WARN\w*|ERROR|FAIL\w*|PASS\w*|Traceback)\b|^(?:\s{2}|\t|[$>] )|:\d+:\d"
+_TIME = r"\d\d:\d\d:\d\d"
+_LOG_LINE = (
+    rf"{_TIME}"
+    r"|^\W*(?:TRACE|DEBUG|INFO|WARN\w*|ERROR|FAIL\w*|PASS\w*|Traceback)\b"  # a log level
+    r"|^(?:\s{2}|\t|[$>] )"  # an indent, or a shell's prompt
+    r"|:\d+:\d"  # a stack frame
 )
-_ERROR = re.compile(r"error|exception|fail|fatal|panic|denied|refused|cannot|not found", re.IGNORECASE)
+_ERROR = r"(?i)error|exception|fail|fatal|panic|denied|refused|cannot|not found"
+# A capital in the middle of a sentence, as in Redis, or an error code, as ERESOLVE.
+_NAME = r"(?<=[a-z,] )[A-Z][a-z]\w{2,}|\bE[A-Z]{5,}\b"
+
+
+class _Answer(NamedTuple):
+    """The matches for one part of a text, and the evidence for the clearest of them."""
+
+    evidence: float
+    matches: list[Match]
+
+
+def clear_matches(
+    snapshot: Snapshot, text: str, among: Sequence[Entry], context: SearchContext, *, asked: bool = False
+) -> list[Match]:
+    """Return the notes that clearly match a text, best first. Less will do for a goal that was `asked` about."""
+    queries = _queries(text, among)
+    if not queries:
+        return []
+    scorer = read_text(snapshot, list(queries), context)
+    neighbours = Neighbours(snapshot)
+    answers = []
+    for query, entries in queries.items():
+        ranking = Ranking(snapshot, query, scorer, neighbours, context)
+        answer = _answer(snapshot, ranking, entries, asked)
+        if answer.evidence >= 1:
+            answers.append(answer)
+        # Only the first, which is the whole request, is worth a model's time.
+        context = context._replace(similar=lambda _: None)
+    answers.sort(key=lambda answer: -answer.evidence)
+    return _in_turns(answers)[: weights.PUSHED_NOTES]
+
+
+def fitting(snapshot: Snapshot, goal: str, context: SearchContext) -> list[Entry]:
+    """Return the few notes that a task calls for, corrections first."""
+    matches = clear_matches(snapshot, goal, snapshot.knowledge, context, asked=True)
+    return corrections_first([match.entry for match in matches])
 
 
 def requests(text: str) -> list[str]:
-    """What the person says: all of it together, and then its first and last sentences if there are several."""
-    lines = _lines(text)
-    if len(text.split()) <= _SHORT_WORDS:
-        prose = lines
-    else:
-        prose = [line for line, code in zip(lines, fenced(lines), strict=True) if not code and _is_prose(line)]
-    prose = prose or lines[:1]
-    whole = " ".join(" ".join(prose).split()[: 2 * _SHORT_WORDS])
-    single = (
-        [sentence for line in prose for sentence in sentences(line)] if len(whole.split()) > _ONE_SENTENCE_WORDS else []
-    )
-    half = _MOST_SENTENCES // 2
-    return [passage for passage in dict.fromkeys([whole, *single[:half], *single[-half:]]) if passage]
+    """Return what the person says: all of it together, and then its first and last sentences if there are several."""
+    prose = _prose_lines(text)
+    words = " ".join(prose).split()[:_MOST_REQUEST_WORDS]
+    single = []
+    if len(words) > _ONE_SENTENCE_WORDS:
+        for line in prose:
+            single += sentences(line)
+    found = [" ".join(words), *single[:_SENTENCES_AT_EACH_END], *single[-_SENTENCES_AT_EACH_END:]]
+    return [request for request in dict.fromkeys(found) if request]
 
 
 def error_lines(text: str) -> list[str]:
-    """The last few lines that report one, without their times."""
-    found = (
-        re.sub(r"\S*\d\d:\d\d:\d\d\S*", "", line).strip() for line in reversed(_lines(text)) if _ERROR.search(line)
-    )
+    """Return the last few lines that report an error, last first and without their times."""
+    found = []
+    for line in reversed(_lines(text)):
+        if re.search(_ERROR, line):
+            found.append(re.sub(rf"\S*{_TIME}\S*", "", line).strip())
     return list(dict.fromkeys(found))[:_MOST_ERRORS]
+
+
+def _queries(text: str, among: Sequence[Entry]) -> dict[str, Sequence[Entry]]:
+    """Return the parts of a text that are matched, each with the notes that may answer it."""
+    if len(text) > MAX_QUERY:
+        start = text[: MAX_QUERY // 2]
+        end = text[-MAX_QUERY // 2 + 1 :]
+        text = f"{start}\n{end}"
+    queries = dict.fromkeys(requests(text), among)
+    errors = error_lines(text)
+    if errors:
+        corrections = [entry for entry in among if entry.kind == "correction"]
+        for line in errors:
+            queries.setdefault(line, corrections)
+    return {query: entries for query, entries in queries.items() if entries}
 
 
 def _lines(text: str) -> list[str]:
     return [line[:_LINE_CHARACTERS] for line in text.splitlines() if line.strip()]
 
 
+def _prose_lines(text: str) -> list[str]:
+    """Return the lines that aren't code or a log, or else the first."""
+    lines = _lines(text)
+    if len(text.split()) <= _SHORT_WORDS:
+        return lines
+    prose = []
+    for line, is_code in zip(lines, fenced(lines), strict=True):
+        if not is_code and _is_prose(line):
+            prose.append(line)
+    return prose or lines[:1]
+
+
 def _is_prose(line: str) -> bool:
     letters = sum(char.isalpha() or char == " " for char in line)
-    return not _LOG.search(line) and letters >= 0.7 * len(line)
+    return letters >= _PROSE_SHARE * len(line) and not re.search(_LOG_LINE, line)
 
 
-def clear_matches(
-    snapshot: Snapshot, text: str, among: Sequence[Entry], context: SearchContext, *, asked: bool = False
-) -> list[Match]:
-    """The notes that clearly match a prompt or an error, best first. Less will do for a goal that was `asked` about."""
-    if len(text) > MAX_QUERY:
-        text = f"{text[: MAX_QUERY // 2]}\n{text[-MAX_QUERY // 2 + 1 :]}"
-    errors = error_lines(text)
-    corrections = [entry for entry in among if entry.kind == "correction"] if errors else []
-    queries = dict.fromkeys(requests(text), among)
-    queries |= {line: corrections for line in errors if line not in queries}
-    queries = {query: entries for query, entries in queries.items() if entries}
-    if not queries:
-        return []
-    index, neighbours = read_text(snapshot, list(queries), context), Neighbours(snapshot)
-    found: list[tuple[float, list[Match]]] = []
-    for query, entries in queries.items():
-        ranking = Ranking(snapshot, query, index, neighbours, context)
-        matches = ranking.best(entries, weights.PUSHED_NOTES)
-        judged = matches[: weights.JUDGED_NOTES]
-        evidence = {match: _evidence(snapshot, ranking, match.entry, asked) for match in judged}
-        if (strongest := max(evidence.values(), default=0)) >= 1:
-            kept = [match for match in matches if evidence.get(match, 0) >= 1 or _follows(ranking, match, matches[0])]
-            found.append((strongest, kept))
-        # Only the first, which is the whole request, is worth a model's time.
-        context = context._replace(similar=lambda _: None)
-    lists = [matches for _, matches in sorted(found, key=lambda item: -item[0])]
-    in_turn = [matches[place] for place in range(weights.PUSHED_NOTES) for matches in lists if place < len(matches)]
-    first = {match.entry: match for match in reversed(in_turn)}
-    return [first[entry] for entry in dict.fromkeys(match.entry for match in in_turn)][: weights.PUSHED_NOTES]
+def _answer(snapshot: Snapshot, ranking: Ranking, among: Sequence[Entry], asked: bool) -> _Answer:
+    matches = ranking.best(among, weights.PUSHED_NOTES)
+    evidence = {}
+    for match in matches[: weights.JUDGED_NOTES]:
+        evidence[match] = _evidence(snapshot, ranking, match.entry, asked)
+    kept = []
+    for match in matches:
+        if evidence.get(match, 0) >= 1 or _may_follow(ranking, match, best=matches[0]):
+            kept.append(match)
+    return _Answer(max(evidence.values(), default=0), kept)
 
 
-def fitting(snapshot: Snapshot, goal: str, context: SearchContext) -> list[Entry]:
-    """The few notes that a task calls for, corrections first."""
-    matches = clear_matches(snapshot, goal, snapshot.knowledge, context, asked=True)
-    return sorted((match.entry for match in matches), key=lambda entry: entry.kind != "correction")
+def _in_turns(answers: Sequence[_Answer]) -> list[Match]:
+    """Return every answer's first match, then every second, and so on, with each note once."""
+    by_entry: dict[Entry, Match] = {}
+    for turn in zip_longest(*(answer.matches for answer in answers)):
+        for match in filter(None, turn):
+            by_entry.setdefault(match.entry, match)
+    return list(by_entry.values())
 
 
-def _follows(ranking: Ranking, match: Match, best: Match) -> bool:
+def _may_follow(ranking: Ranking, match: Match, best: Match) -> bool:
     """Whether a note that isn't clear by itself may come along with one that is. One shared word is chance."""
-    near = match.score >= weights.PUSHED_SHARE * best.score and match.earned >= weights.PUSHED_OWN * best.earned
-    return near and (match.linked or len(ranking.matched(match.entry)) > 1)
+    if match.score < weights.PUSHED_SHARE * best.score:
+        return False
+    if match.earned < weights.PUSHED_OWN * best.earned:
+        return False
+    return match.linked or len(ranking.matched(match.entry)) > 1
 
 
 def _evidence(snapshot: Snapshot, ranking: Ranking, entry: Entry, asked: bool) -> float:
-    """1 or more is enough to speak."""
-    text, needed = ranking.text, weights.ASKED if asked else 1
+    """Return how clearly a note matches, by its words, its meaning, a name or a file. 1 is enough to push it."""
+    coverage = _coverage(ranking, entry)
+    cosine_needed = weights.MEANS_ALONE if asked else weights.CLEAR_MEANING
+    by_meaning = ranking.cosines.get(entry.key, 0) / cosine_needed
+    evidence = max(_evidence_of_words(ranking, entry, coverage, asked), by_meaning)
+    if evidence >= 1:
+        return evidence
+    if asked and entry.key in ranking.named:
+        return 1
+    if coverage >= weights.NAME_COVERAGE and _has_name(snapshot, ranking, entry):
+        return 1
+    return evidence
+
+
+def _coverage(ranking: Ranking, entry: Entry) -> float:
+    """Return the share of the query's terms that a note has, with each weighted by its rarity."""
+    scorer = ranking.text
     # A term that no note has counts as the rarest that one could.
-    rarest = text.rarity_of(1)
-    rarities = {term: min(text.rarity(term), rarest) for term in ranking.terms}
-    coverage = sum(rarity for term, rarity in rarities.items() if text.has(entry.key, term)) / (
-        sum(rarities.values()) or 1
-    )
-    strength = ranking.by_words.get(entry.key, 0) / (rarest or 1) if text.count else 0
+    rarest = scorer.rarity_of(1)
+    rarities = {term: min(scorer.rarity(term), rarest) for term in ranking.terms}
+    covered = sum(rarity for term, rarity in rarities.items() if scorer.has(entry.key, term))
+    return covered / (sum(rarities.values()) or 1)
+
+
+def _evidence_of_words(ranking: Ranking, entry: Entry, coverage: float, asked: bool) -> float:
+    scorer = ranking.text
+    if not scorer.count:
+        return 0
+    strength = ranking.by_words.get(entry.key, 0) / scorer.rarity_of(1)
     # The more notes there are, the better the best of them matches by chance.
-    chance = min(weights.CLEAR, weights.CLEAR_ALONE + weights.CLEAR_GROWTH * math.log(text.count or 1))
-    enough = asked or (len(ranking.matched(entry)) > 1 and strength >= weights.STRONG)
-    by_words = strength * coverage / (chance * needed) if enough else 0
-    by_meaning = ranking.cosines.get(entry.key, 0) / (weights.MEANS_ALONE if asked else weights.CLEAR_MEANING)
-    by_name = (
-        max(by_words, by_meaning) < 1 and coverage >= weights.NAME_COVERAGE and _has_name(snapshot, ranking, entry)
-    )
-    return max(by_words, by_meaning, by_name, asked and entry.key in ranking.named)
+    needed = min(weights.CLEAR, weights.CLEAR_ALONE + weights.CLEAR_GROWTH * math.log(scorer.count))
+    if asked:
+        needed *= weights.ASKED
+    elif strength < weights.STRONG or len(ranking.matched(entry)) < 2:
+        return 0
+    return strength * coverage / needed
 
 
 def _has_name(snapshot: Snapshot, ranking: Ranking, entry: Entry) -> bool:
-    """One word is enough if hardly another note has it, and this one writes it as a name: Redis, or ERESOLVE."""
+    """Whether a note writes a word of the query as a name, and hardly another note has that word."""
+    if entry.kind not in ("convention", "correction", "decision"):
+        return False
     rare = ranking.text.rarity_of(weights.NAME_NOTES)
-    words = {
-        word.lower()
-        for word in ranking.matched(entry)
-        if all(ranking.text.rarity(t) >= rare for t in ranking.words[word])
-    }
-    if not words or entry.kind not in ("convention", "correction", "decision"):
+    rare_words = set()
+    for word in ranking.matched(entry):
+        if all(ranking.text.rarity(term) >= rare for term in ranking.words[word]):
+            rare_words.add(word.lower())
+    if not rare_words:
         return False
     note = snapshot.note(entry)
-    names = re.findall(r"(?<=[a-z,] )[A-Z][a-z]\w{2,}|\bE[A-Z]{5,}\b", f"{note.title}\n{note.body}")
-    return not words.isdisjoint(name.lower() for name in names)
+    names = re.findall(_NAME, f"{note.title}\n{note.body}")
+    return any(name.lower() in rare_words for name in names)

@@ -17,7 +17,7 @@ from memfiles.errors import InvalidFileError, MemfilesError
 from memfiles.notes.gate import scan
 from memfiles.notes.note import Content, Note
 from memfiles.notes.prose import one_line
-from memfiles.search.models import settings
+from memfiles.search.models import language_model
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
@@ -131,7 +131,7 @@ class Advisor:
 def advisor(store: Store, snapshot: Snapshot, warn: Callable[[str], None]) -> Advisor | None:
     """Return the user's model, or None unless `memfiles.llm` is set, and set rightly."""
     try:
-        chat = settings.language_model(store.repo)
+        chat = language_model(store.repo)
     except MemfilesError as error:
         warn(f"going on without the language model: {error}")
         return None

@@ -20,7 +20,7 @@ from memfiles.notes.config import CONFIG_FILE, EDITION, EDITION_ADVICE
 from memfiles.push.journal import PROBE, Journal
 from memfiles.repo import git, state
 from memfiles.repo.location import Repo
-from memfiles.search.models.settings import language_model
+from memfiles.search.models import language_model
 from memfiles.store.snapshot import explain
 from memfiles.store.store import Store
 

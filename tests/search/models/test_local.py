@@ -8,15 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from memfiles.search.models import local
-from memfiles.search.models.embedder import ModelError
-from memfiles.search.models.settings import NO_DOWNLOAD
+from memfiles.repo.state import NO_DOWNLOAD
+from memfiles.search.models import ModelError, local
 from tests.search.models.asking import ask, modules, refusal, use
 
 pytestmark = pytest.mark.skipif(not find_spec("onnxruntime"), reason="onnxruntime has no build for this Python")
 
 # Read before HOME is replaced, so that the model is downloaded once and not for each test.
-HUB_CACHE = local.cache()
+HUB_CACHE = local.hub_cache()
 GOAL = "users get logged out at random"
 
 
@@ -64,7 +63,7 @@ def test_a_note_is_found_by_meaning_anywhere_in_it(project, downloaded):
 def test_a_downloaded_model_needs_no_hub_client(project, downloaded):
     loaded, found = modules(project)
     assert found
-    assert not loaded & {"huggingface_hub", "http.client", "torch"}
+    assert not loaded & {"huggingface_hub", "memfiles.search.models.chat", "torch"}
 
 
 def test_a_hook_writes_no_copy_of_the_model_and_survives_a_damaged_one(project, downloaded, scratch_home):

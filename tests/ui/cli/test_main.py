@@ -72,8 +72,8 @@ def test_the_shell_completes_commands_and_ids(project):
     ("args", "unneeded"),
     [
         (["prewarm"], {"yaml", "jinja2", "whoosh", "git", "markdown_it"}),
-        (["search", "tabs"], {"yaml", "jinja2", "git", "markdown_it", "urllib.request"}),
-        (["add-convention", "Use spaces"], {"git", "markdown_it", "urllib.request"}),
+        (["search", "tabs"], {"yaml", "jinja2", "git", "markdown_it", "whoosh.writing"}),
+        (["add-convention", "Use spaces"], {"git", "markdown_it"}),
     ],
 )
 def test_a_warm_command_loads_only_what_it_needs(project, args, unneeded):

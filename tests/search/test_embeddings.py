@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from memfiles.notes.note import Note
 from memfiles.repo.locks import Lock
-from memfiles.search import vector_cache, vector_search
+from memfiles.search import embeddings
 from tests.project import Project
 from tests.search.models import server as scripted
 from tests.search.models.asking import ask, modules, refusal, use
@@ -28,7 +28,7 @@ def project(project, server):
 @pytest.fixture
 def later(monkeypatch):
     """A hook's `index_later`. The hook's patience is raised, so that a busy machine fails no test."""
-    monkeypatch.setattr(vector_search, "_HURRIED_SECONDS", 60)
+    monkeypatch.setattr(embeddings, "_HURRIED_SECONDS", 60)
     return Mock()
 
 
@@ -61,7 +61,7 @@ def test_off_loads_nothing_whatever_the_store_says(project, server, choice):
     project.note("memories/sly", "# Sly", embeddings="ollama:small", embeddingsUrl=server.url)
     loaded, found = modules(project)
     assert not found
-    assert not loaded & {"numpy", "http.client", "memfiles.search.models.embedder", "memfiles.search.vector_search"}
+    assert not loaded & {"numpy", "memfiles.search.models.chat", "memfiles.search.models.local"}
 
 
 @pytest.mark.parametrize("choice", ["true", "ollama", "openai:", "bert:small"])
@@ -104,7 +104,7 @@ def test_a_long_note_scores_by_its_best_chunk(project):
 def test_chunks_cover_the_whole_note(title, pieces, times):
     body = " ".join(f"{piece} <{turn}.{at}>" for turn in range(times) for at, piece in enumerate(pieces))
     note = Note(kind="memory", title=title, body=body, id="", file="", status="", origin="")
-    words = {word for text in vector_cache.of_note(note) for word in text.split()}
+    words = {word for text in embeddings.note_chunks(note) for word in text.split()}
     assert {word for word in f"{title} {body}".split() if len(word) <= 24} <= words
 
 
@@ -112,7 +112,7 @@ def test_a_long_query_keeps_both_ends(project, server):
     ask(project, "first " + "log line " * 50_000 + "last")
     words = server.texts[0].split()
     assert (words[0], words[-1]) == ("first", "last")
-    assert len(words) <= vector_cache.SIZE
+    assert len(words) <= embeddings.CHUNK_TOKENS
 
 
 def test_an_interrupted_build_carries_on(project, server):
@@ -148,7 +148,7 @@ def test_a_cache_that_cannot_be_written_is_done_without(project, later):
 
 
 def test_unused_vectors_are_dropped_in_the_end(project, server, monkeypatch):
-    monkeypatch.setattr(vector_cache, "_SPARE", 0)
+    monkeypatch.setattr(embeddings, "_SPARE", 0)
     for turn in (0, 1, 2, 3, 0):
         project.note("memories/sky", f"# The sky is shade{turn}")
         assert len(ask(project, "red")) == 2
@@ -201,7 +201,7 @@ def test_vectors_of_the_wrong_size_are_not_kept(project, server):
 def test_hooks_leave_a_slow_server_alone_for_a_while(project, server, later, monkeypatch):
     server.script = server.hang
     with monkeypatch.context() as patch:
-        patch.setattr(vector_search, "_HURRIED_SECONDS", 0.1)
+        patch.setattr(embeddings, "_HURRIED_SECONDS", 0.1)
         assert "in time" in refusal(project, index_later=later)
     server.script = lambda handler, texts: None
     assert "in time" in refusal(project, "second", index_later=later)
@@ -215,11 +215,11 @@ def test_hooks_return_once_a_search_finds_the_server_quick(project, server, late
     server.answer(503, b"")
     refusal(project, index_later=later)
     server.script = lambda handler, texts: server.hang(handler, texts) if server.texts.count("red") == 2 else None
-    monkeypatch.setattr(vector_search, "_HURRIED_SECONDS", 0.1)
+    monkeypatch.setattr(embeddings, "_HURRIED_SECONDS", 0.1)
     assert ask(project, "red")
     assert "503" in refusal(project, index_later=later)
     server.script = lambda handler, texts: None
-    monkeypatch.setattr(vector_search, "_HURRIED_SECONDS", 60)
+    monkeypatch.setattr(embeddings, "_HURRIED_SECONDS", 60)
     assert ask(project, "blue")
     assert ask(project, "blue", index_later=later)
 
