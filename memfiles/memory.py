@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from memfiles.results import Hit, Shown, Written
     from memfiles.search.ranking import SearchContext
     from memfiles.store.history import Logged
-    from memfiles.ui.site.build import Site
+    from memfiles.ui.site import Site
     from memfiles.write.edit import Forgotten
     from memfiles.write.options import AddOptions, NoteOptions, When
     from memfiles.write.pack_commands import Pack, UpdatedPack
@@ -306,7 +306,7 @@ class Memory:
 
     def browse(self, *, out: str | os.PathLike[str] | None = None) -> Site:
         """Write the static site. Only without `out` does it hold private notes, and it then stays in `.git`."""
-        from memfiles.ui.site.build import build
+        from memfiles.ui.site import build
 
         folder = None if out is None else os.fspath(out)
         return build(self._store, folder, self._warn, self._progress)

@@ -31,7 +31,7 @@ def mcp(app: App) -> None:
     `setup` wires it. It needs the `mcp` extra.
     """
     try:
-        from memfiles.ui.mcp.server import serve  # The SDK is optional, and a slow import.
+        from memfiles.ui.mcp import serve  # The SDK is optional, and a slow import.
     except ImportError as error:
         if (error.name or "").startswith("memfiles"):
             raise

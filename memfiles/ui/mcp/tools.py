@@ -1,6 +1,6 @@
 """The tools. Each calls the API method of its name, and `templates/mcp.toml` describes it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -19,11 +19,27 @@ from memfiles.store.revisions import start_reading_branch
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
-# A tool's arguments: their JSON schema, and refusals that say how to call it.
-
-
+_JSON_TYPES = {str: "string", int: "integer", list: "array"}
+# The limits of a tool's arguments.
 _MOST_CHARACTERS = 100_000
 _MOST_ITEMS = 100
+_MOST_UNKNOWN_NAMED = 3
+
+# These notes were asked for, so a line may say twice as much as one that is pushed.
+_LINE_TOKENS = 150
+_LINE_CHARACTERS = 1_200
+_LIST_CHARACTERS = 8_000
+_MOST_LINES = 30
+_MOST_PATHS = 5
+_PATH_CHARACTERS = 100
+_BODY_CHARACTERS = 16_000
+_FACT_CHARACTERS = 400
+_FACTS = (
+    *("id", "kind", "status", "file", "created", "valid_from", "valid_until"),
+    *("superseded_by", "reason", "paths", "tags", "source", "outcome"),
+)
+
+_SOURCE = "agent"
 
 
 @dataclass(frozen=True)
@@ -36,21 +52,33 @@ class Argument:
     most: int = 0
 
     def schema(self, description: str) -> dict[str, Any]:
-        schema: dict[str, Any] = {"type": {str: "string", int: "integer", list: "array"}[self.type]}
+        schema: dict[str, Any] = {"type": _JSON_TYPES[self.type]}
         if self.type is list:
             schema["items"] = {"type": "string"}
         if self.choices:
             schema["enum"] = list(self.choices)
-        return schema | ({"description": description} if description else {})
+        if description:
+            schema["description"] = description
+        return schema
 
     def read(self, value: object) -> object:
-        """Takes the slips whose meaning is plain: one text for a list, and a number in quotes."""
+        """Return a value as the tool takes it, or raise ValueError.
+
+        Two slips have a plain meaning, and are taken: one text for a list, and a number in quotes.
+        """
         if self.type is int:
-            if str(value).removesuffix(".0") not in map(str, range(1, self.most + 1)):
-                raise ValueError(f"must be a whole number from 1 to {self.most}")
-            return int(float(str(value)))
-        if self.type is str:
-            return self._text(value)
+            return self._number(value)
+        if self.type is list:
+            return self._texts(value)
+        return self._text(value)
+
+    def _number(self, value: object) -> int:
+        digits = str(value).removesuffix(".0")
+        if digits not in map(str, range(1, self.most + 1)):
+            raise ValueError(f"must be a whole number from 1 to {self.most}")
+        return int(digits)
+
+    def _texts(self, value: object) -> list[str]:
         items = [value] if isinstance(value, str) else value
         if not isinstance(items, list) or not all(isinstance(item, str) and item.strip() for item in items):
             raise ValueError("must be a list of strings, none of them empty")
@@ -70,14 +98,36 @@ class Argument:
         return value
 
 
+@dataclass(frozen=True)
+class Tool:
+    """A tool. `run` takes the call and the arguments by name, and returns the answer."""
+
+    run: Callable[..., str]
+    effect: Literal["reads", "adds", "ends"]
+    arguments: dict[str, Argument]
+
+    def schema(self, descriptions: Mapping[str, str]) -> dict[str, Any]:
+        """Return the JSON schema of its arguments."""
+        properties = {}
+        for name, argument in self.arguments.items():
+            properties[name] = argument.schema(descriptions.get(name, ""))
+        schema: dict[str, Any] = {"type": "object", "properties": properties}
+        required = [name for name, argument in self.arguments.items() if argument.required]
+        if required:
+            schema["required"] = required
+        return schema
+
+
 def read_arguments(tool: str, known: Mapping[str, Argument], given: Mapping[str, object]) -> dict[str, Any]:
-    """Names every problem at once. Some models send null or nothing for what they mean to leave out."""
-    problems = [f"there is no argument {name[:40]!r}" for name in given if name not in known][:3]
+    """Return the values of a tool's arguments, or raise an error that names every problem and says how to call it."""
+    unknown = [name for name in given if name not in known]
+    problems = [f"there is no argument {name[:40]!r}" for name in unknown[:_MOST_UNKNOWN_NAMED]]
     values = {}
     for name, argument in known.items():
         value = given.get(name)
-        if value is None or value == [] or (isinstance(value, str) and not value.strip()):
-            problems += [f"{name} is {'empty' if name in given else 'missing'}"] * argument.required
+        if _is_left_out(value):
+            if argument.required:
+                problems.append(f"{name} is {'empty' if name in given else 'missing'}")
             continue
         try:
             values[name] = argument.read(value)
@@ -89,81 +139,78 @@ def read_arguments(tool: str, known: Mapping[str, Argument], given: Mapping[str,
     return values
 
 
-# One request: the memory as it is now, and results as text of a bounded size.
+def _is_left_out(value: object) -> bool:
+    """Whether a value is null or empty, which some models send for what they mean to leave out."""
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or value == []
 
 
-# These notes were asked for, so a line may say twice as much as one that is pushed.
-_LINE_TOKENS = 150
-_LINE_CHARACTERS = 1_200
-_LIST_CHARACTERS = 8_000
-_MOST_LINES = 30
-_BODY_CHARACTERS = 16_000
-_FACT_CHARACTERS = 400
-_FACTS = ("id", "kind", "status", "file", "created", "valid_from", "valid_until", "superseded_by", "reason", "paths")
+class ToolCall:
+    """One request: the memory as it is now, and its answers as text of a bounded size."""
 
-
-class Call:
     def __init__(self, folder: str) -> None:
         try:
             self._store = Store(Repo.find(folder))
         except NotFoundError as error:
             # The usual advice, `git init`, would have an agent make a repository of wherever its host started us.
-            message = f"the server was started in {folder}, outside any git repository; start it as "
-            raise NotFoundError(f"{message}`memfiles mcp -C REPO`", code=error.code) from None
+            cause = f"the server was started in {folder}, outside any git repository"
+            raise NotFoundError(f"{cause}; start it as `memfiles mcp -C REPO`", code=error.code) from None
         self.warnings: list[str] = []
         self.memory = Memory(self._store, self.warnings.append, lambda task, done, total: None)
 
     def paths(self, typed: Sequence[str]) -> list[str]:
-        """Agents often give absolute paths, and a note's paths start at the root."""
+        """Return paths from the repo root, as a note has them. Agents often give absolute ones."""
         return repo_paths(self._store, typed)
 
-    def listing(self, notes: Sequence[Note], paths: Sequence[str] = ()) -> str:
-        """The lines that a push would give, for as many of the notes as fit."""
-        entries = [entry for note in notes[:_MOST_LINES] if (entry := self._snapshot.named(note.file))]
-        texts = with_fallback(self._snapshot, partial(self._lines, entries), self.warnings.append)
-        while sum(map(len, texts)) > _LIST_CHARACTERS:
-            texts.pop()
-        asked = [shortened(path, 100) for path in paths[:5]]
-        return self.text("mcp-notes.md.j2", lines=texts, omitted=len(notes) - len(texts), paths=asked)
+    def render_notes(self, notes: Sequence[Note], paths: Sequence[str] = ()) -> str:
+        """Return the lines that a push would give, for as many of the notes as fit."""
+        named = [self._snapshot.named(note.file) for note in notes[:_MOST_LINES]]
+        entries = list(filter(None, named))
+        lines = with_fallback(self._snapshot, partial(self._lines, entries), self.warnings.append)
+        while sum(map(len, lines)) > _LIST_CHARACTERS:
+            lines.pop()
+        asked = [shortened(path, _PATH_CHARACTERS) for path in paths[:_MOST_PATHS]]
+        return self.render("mcp-notes.md.j2", lines=lines, omitted=len(notes) - len(lines), paths=asked)
 
-    def whole(self, note: Note) -> str:
-        facts = {name: getattr(note, name) for name in (*_FACTS, "tags", "source", "outcome")}
-        facts |= note.links | {f"guard on {name}": pattern for name, pattern in note.guard.items()}
-        texts = {name: ", ".join(value) if isinstance(value, tuple) else value for name, value in facts.items()}
-        return self.text(
+    def render_note(self, note: Note) -> str:
+        """Return one note with its facts and its body."""
+        return self.render(
             "mcp-note.md.j2",
             title=shortened(note.title, _LINE_CHARACTERS),
             ended=note.status in ("retired", "superseded"),
-            facts=[(name.replace("_", " "), shortened(text, _FACT_CHARACTERS)) for name, text in texts.items() if text],
+            facts=_facts(note),
             body=shortened(note.body, _BODY_CHARACTERS),
             cut=len(note.body) > _BODY_CHARACTERS,
             file=note.file,
         )
 
-    def written(self, note: Written | None, *, retired: bool = False) -> str:
-        file, new, delivery = (note.file, note.new, note.delivery) if note else ("", False, "")
-        return self.text("mcp-written.md.j2", file=file, new=new, retired=retired, delivery=delivery)
+    def render_written(self, note: Written | None, *, retired: bool = False) -> str:
+        """Return what a write did. A session's observation has no note."""
+        template = "mcp-written.md.j2"
+        if not note:
+            return self.render(template, file="", new=False, retired=retired, delivery="")
+        return self.render(template, file=note.file, new=note.new, retired=retired, delivery=note.delivery)
 
-    def text(self, template: str, **variables: Any) -> str:
+    def render(self, template: str, **variables: Any) -> str:
+        """Return a template's text, from the shipped one if the repo's own fails."""
         text = with_fallback(self._snapshot, lambda found: found.render(template, variables), self.warnings.append)
         return text.strip("\n")
 
     def _lines(self, entries: list[Entry], templates: Templates) -> list[str]:
-        unreviewed = start_reading_branch(self._store, code=False)().unreviewed if entries else frozenset()
-        doubted = quick_verdicts(self._store, self._snapshot, entries) if entries else {}
-
-        def labels(entry: Entry) -> list[str]:
-            # Nothing else in their lines tells these kinds from a rule.
-            kind = [entry.kind] * (entry.kind in ("skill", "session"))
-            stale = ["may be out of date"] * (doubted.get(entry.key) in ("stale", "gone"))
-            return kind + [f"from {entry.origin}"] * entry.in_pack + stale + ["unreviewed"] * (entry.file in unreviewed)
-
-        lines = Lines(self._snapshot, templates, labels, room=_LINE_TOKENS)
-        return [
-            shortened(text, _LINE_CHARACTERS, f" … [{self._snapshot.short_id(entry)}]")
-            for entry in entries
-            if (text := lines.text(entry))
-        ]
+        if not entries:
+            return []
+        finish_reading = start_reading_branch(self._store, code=False)
+        unreviewed = finish_reading().unreviewed
+        verdicts = quick_verdicts(self._store, self._snapshot, entries)
+        lines = Lines(self._snapshot, templates, partial(_labels, verdicts, unreviewed), room=_LINE_TOKENS)
+        texts = []
+        for entry in entries:
+            text = lines.text(entry)
+            if text:
+                ending = f" … [{self._snapshot.short_id(entry)}]"
+                texts.append(shortened(text, _LINE_CHARACTERS, ending))
+        return texts
 
     @cached_property
     def _snapshot(self) -> Snapshot:
@@ -171,89 +218,136 @@ class Call:
 
 
 def shortened(text: str, most: int, ending: str = " …") -> str:
-    return text if len(text) <= most else text[:most].rstrip() + ending
+    """Return a text or, if it is over `most` characters, that many and the ending."""
+    if len(text) <= most:
+        return text
+    return text[:most].rstrip() + ending
 
 
-_SOURCE = "agent"
+def _labels(verdicts: Mapping[str, str], unreviewed: Collection[str], entry: Entry) -> list[str]:
+    labels = []
+    # Nothing else in their lines sets these kinds apart from a rule.
+    if entry.kind in ("skill", "session"):
+        labels.append(entry.kind)
+    if entry.in_pack:
+        labels.append(f"from {entry.origin}")
+    if verdicts.get(entry.key) in ("stale", "gone"):
+        labels.append("may be out of date")
+    if entry.file in unreviewed:
+        labels.append("unreviewed")
+    return labels
 
 
-@dataclass(frozen=True)
-class Tool:
-    run: Callable[..., str]
-    effect: Literal["reads", "adds", "ends"]
-    arguments: dict[str, Argument]
+def _facts(note: Note) -> list[tuple[str, str]]:
+    """Return the label and the text of each field that has a value."""
+    values = {name: getattr(note, name) for name in _FACTS}
+    values |= note.links
+    for kind, pattern in note.guard.items():
+        values[f"guard on {kind}"] = pattern
+    facts = []
+    for name, value in values.items():
+        text = ", ".join(value) if isinstance(value, tuple) else value
+        if text:
+            facts.append((name.replace("_", " "), shortened(text, _FACT_CHARACTERS)))
+    return facts
 
 
-def _search(call: Call, query: str, limit: int = 5, kind: str = "") -> str:
-    return call.listing(call.memory.search(query, limit=limit, kind=[kind] if kind else []))
+def _search(call: ToolCall, query: str, limit: int = 5, kind: str = "") -> str:
+    notes = call.memory.search(query, limit=limit, kind=[kind] if kind else [])
+    return call.render_notes(notes)
 
 
-def _show(call: Call, id: str) -> str:
-    return call.whole(call.memory.show(id))
+def _show(call: ToolCall, id: str) -> str:
+    return call.render_note(call.memory.show(id))
 
 
-def _why(call: Call, paths: list[str]) -> str:
-    return call.listing(call.memory.why(*paths), paths)
+def _why(call: ToolCall, paths: list[str]) -> str:
+    return call.render_notes(call.memory.why(*paths), paths)
 
 
-def _prewarm(call: Call, goal: str | None = None, paths: Sequence[str] = ()) -> str:
+def _prewarm(call: ToolCall, goal: str | None = None, paths: Sequence[str] = ()) -> str:
     return call.memory.prewarm(goal=goal, paths=paths).text
 
 
-def _add_correction(call: Call, paths: Sequence[str] = (), **values: Any) -> str:
-    return call.written(call.memory.add_correction(paths=call.paths(paths), source=_SOURCE, **values))
+def _add_correction(call: ToolCall, paths: Sequence[str] = (), **values: Any) -> str:
+    note = call.memory.add_correction(paths=call.paths(paths), source=_SOURCE, **values)
+    return call.render_written(note)
 
 
-def _add_convention(call: Call, paths: Sequence[str] = (), **values: Any) -> str:
-    return call.written(call.memory.add_convention(paths=call.paths(paths), source=_SOURCE, **values))
+def _add_convention(call: ToolCall, paths: Sequence[str] = (), **values: Any) -> str:
+    note = call.memory.add_convention(paths=call.paths(paths), source=_SOURCE, **values)
+    return call.render_written(note)
 
 
-def _add(call: Call, paths: Sequence[str] = (), **values: Any) -> str:
-    return call.written(call.memory.add(paths=call.paths(paths), source=_SOURCE, **values))
+def _add(call: ToolCall, paths: Sequence[str] = (), **values: Any) -> str:
+    note = call.memory.add(paths=call.paths(paths), source=_SOURCE, **values)
+    return call.render_written(note)
 
 
-def _retire(call: Call, id: str, reason: str) -> str:
-    return call.written(call.memory.retire(id, reason=reason), retired=True)
+def _retire(call: ToolCall, id: str, reason: str) -> str:
+    note = call.memory.retire(id, reason=reason)
+    return call.render_written(note, retired=True)
 
 
-def _feedback(call: Call, id: str, verdict: str) -> str:
-    note = call.memory.feedback(id, helped=verdict == "helped")
-    return call.text("mcp-feedback.md.j2", id=note.id, helped=verdict == "helped")
+def _feedback(call: ToolCall, id: str, verdict: str) -> str:
+    helped = verdict == "helped"
+    note = call.memory.feedback(id, helped=helped)
+    return call.render("mcp-feedback.md.j2", id=note.id, helped=helped)
 
 
-def _session_note(call: Call, text: str) -> str:
+def _session_note(call: ToolCall, text: str) -> str:
     call.memory.session_note(text)
-    return call.written(None)
+    return call.render_written(None)
 
 
 _TEXT = Argument()
-_NEEDED = Argument(required=True)
+_REQUIRED = Argument(required=True)
 _PATHS = Argument(list)
-_PLACE = {"paths": _PATHS, "supersedes": _TEXT}
 
 TOOLS = {
     "search": Tool(
-        _search, "reads", {"query": _NEEDED, "limit": Argument(int, most=20), "kind": Argument(choices=KINDS)}
+        _search,
+        "reads",
+        {"query": _REQUIRED, "limit": Argument(int, most=20), "kind": Argument(choices=KINDS)},
     ),
-    "show": Tool(_show, "reads", {"id": _NEEDED}),
+    "show": Tool(_show, "reads", {"id": _REQUIRED}),
     "why": Tool(_why, "reads", {"paths": Argument(list, required=True)}),
     "prewarm": Tool(_prewarm, "reads", {"goal": _TEXT, "paths": _PATHS}),
     "add_correction": Tool(
         _add_correction,
         "adds",
-        dict.fromkeys(("tried", "wrong_because", "fix"), _NEEDED)
-        | dict.fromkeys(("title", "trigger", "guard_command"), _TEXT)
-        | _PLACE,
+        {
+            "tried": _REQUIRED,
+            "wrong_because": _REQUIRED,
+            "fix": _REQUIRED,
+            "title": _TEXT,
+            "trigger": _TEXT,
+            "guard_command": _TEXT,
+            "paths": _PATHS,
+            "supersedes": _TEXT,
+        },
     ),
-    "add_convention": Tool(_add_convention, "adds", {"rule": _NEEDED, "why": _TEXT} | _PLACE),
+    "add_convention": Tool(
+        _add_convention,
+        "adds",
+        {"rule": _REQUIRED, "why": _TEXT, "paths": _PATHS, "supersedes": _TEXT},
+    ),
     "add": Tool(
         _add,
         "adds",
-        {"title": _NEEDED, "body": _TEXT, "kind": Argument(choices=("memory", "decision", "skill"))} | _PLACE,
+        {
+            "title": _REQUIRED,
+            "body": _TEXT,
+            "kind": Argument(choices=("memory", "decision", "skill")),
+            "paths": _PATHS,
+            "supersedes": _TEXT,
+        },
     ),
-    "retire": Tool(_retire, "ends", {"id": _NEEDED, "reason": _NEEDED}),
+    "retire": Tool(_retire, "ends", {"id": _REQUIRED, "reason": _REQUIRED}),
     "feedback": Tool(
-        _feedback, "adds", {"id": _NEEDED, "verdict": Argument(required=True, choices=("helped", "misled"))}
+        _feedback,
+        "adds",
+        {"id": _REQUIRED, "verdict": Argument(required=True, choices=("helped", "misled"))},
     ),
-    "session_note": Tool(_session_note, "adds", {"text": _NEEDED}),
+    "session_note": Tool(_session_note, "adds", {"text": _REQUIRED}),
 }

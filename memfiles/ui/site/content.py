@@ -1,10 +1,10 @@
-"""The data that the page's scripts draw."""
+"""The data that the page's scripts draw: the notes as HTML, their folders, the prewarm blocks and the findings."""
 
 import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote
@@ -18,6 +18,7 @@ from memfiles.checks.run import findings_about_memory
 from memfiles.checks.staleness import all_verdicts
 from memfiles.errors import InvalidFileError
 from memfiles.notes.gate import scan
+from memfiles.notes.note import Note
 from memfiles.push import markers
 from memfiles.push.committed import belongs
 from memfiles.push.live import PushContext, live_block
@@ -25,190 +26,234 @@ from memfiles.push.tokens import estimate
 from memfiles.repo import git, patterns
 from memfiles.repo.location import STORE, Repo
 from memfiles.repo.text import decode
+from memfiles.store.entry import Entry
 from memfiles.store.revisions import Branch, start_reading_branch
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
-from memfiles.ui.site.history import Past
+from memfiles.ui.site.history import UNSHOWN, SiteHistory
 
-# The repo's folders, and which of them a note is about.
+_WIKILINK = re.compile(
+    r"\[\[(?P<reference>\w[\w./: -]{0,200})"
+    r"(?:#[^\[\]\n|]{0,200})?"  # a heading, which the site ignores
+    r"(?:\|(?P<label>[^\[\]\n]{0,200}))?\]\]"
+)
+_EXTERNAL_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
-
-class Folders:
-    """`sizes` counts the tracked files directly in each folder. The root is the empty name."""
-
-    def __init__(self, repo: Repo) -> None:
-        self._files = {file for file in git.tracked_files(repo) if not file.startswith(f"{STORE}/")}
-        self.sizes = Counter(posixpath.dirname(file) for file in sorted(self._files))
-        self._known = {folder[:at] for folder in self.sizes for at, char in enumerate(f"{folder}/") if char == "/"}
-
-    def of(self, paths: Iterable[str]) -> list[str]:
-        """The deepest folder that holds all that each pattern covers."""
-        return sorted({self._holding(option) for path in paths for option in patterns.alternatives(path)})
-
-    def _holding(self, pattern: str) -> str:
-        if not patterns.is_literal(pattern):
-            return patterns.fixed_start(pattern)
-        # Of a path that git doesn't know, only the name can say whether it is a file's.
-        named = "." in posixpath.basename(pattern) or pattern.endswith("file")
-        is_file = pattern in self._files or (named and pattern not in self._known)
-        return posixpath.dirname(pattern) if is_file else pattern
+# Returns the note that a reference or a path names, if the site has it.
+_FindNote = Callable[[str], Note | None]
 
 
-# What agents are told, and what needs attention.
-
-
-def committed(subject: CheckContext) -> dict[str, Any] | None:
-    """The block as its file has it, which is what agents read even when it is out of date."""
-    snapshot = subject.snapshot
-    for file in snapshot.config.files:
-        try:
-            text = markers.extract(decode(subject.read(file) or b"", file), file)
-        except InvalidFileError:  # The findings say why.
-            continue
-        if text is not None:
-            withheld = any(threat.fingerprint not in snapshot.config.allow for threat in scan.scan(text))
-            waiting = (entry for entry in snapshot.entries if belongs(entry))
-            return {
-                "file": file,
-                "text": None if withheld else scan.defuse(text),
-                "tokens": estimate(f"{markers.BEGIN}\n{text}{markers.END}\n"),
-                "omitted": sum(f"[{snapshot.short_id(entry)}]" not in text for entry in waiting),
-            }
-    return None
-
-
-def live(store: Store, snapshot: Snapshot, published: bool, warn: Callable[[str], None]) -> dict[str, Any]:
-    """A published page has the block of a fresh clone, which tells nothing of the work on this branch."""
-    branch = Branch() if published else start_reading_branch(store)()
-    context = PushContext(branch=branch, staleness=partial(all_verdicts, store, snapshot))
-    block = live_block(snapshot, context, snapshot.config.budget, warn)
-    return {"text": block.text, "tokens": block.tokens, "omitted": block.omitted}
-
-
-def findings(subject: CheckContext) -> list[dict[str, Any]]:
-    """Those of `check`, but for the guards', which are about uncommitted code and not about the memory."""
-    found = findings_about_memory(subject)
-    return [
-        {
-            "code": finding.code,
-            "severity": finding.severity,
-            "file": scan.redact(finding.file),
-            "message": finding.message,
-            "id": finding.id
-            if (entry := subject.snapshot.named(finding.id or "")) and entry in subject.notes
-            else None,
-        }
-        for finding in found
-    ]
-
-
-# A note's Markdown as HTML that can run nothing and load nothing.
-
-
-_WIKILINK = re.compile(r"\[\[(\w[\w./: -]{0,200})(?:#[^\[\]\n|]{0,200})?(?:\|([^\[\]\n]{0,200}))?\]\]")
-_OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
-
-
-class Renderer:
-    """`resolve` gives the id and the title of the note that a reference or a path names, if the site has it."""
-
-    def __init__(self, resolve: Callable[[str], tuple[str, str] | None]) -> None:
-        self._resolve = resolve
-        self._markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-        self._markdown.inline.ruler.before("link", "wikilink", self._wikilink)
-
-    def html(self, body: str, file: str) -> str:
-        tokens = self._markdown.parse(body)
-        for token in tokens:
-            # The page's policy allows no style attribute.
-            if align := token.attrs.pop("style", None):
-                token.attrs["class"] = str(align).removeprefix("text-align:")
-            if token.children:
-                token.children = [safe for child in token.children for safe in self._disarmed(child, file)]
-        html: str = self._markdown.renderer.render(tokens, self._markdown.options, {})
-        return html
-
-    def _disarmed(self, token: Token, file: str) -> list[Token]:
-        if token.type == "image":
-            return [Token("text", "", 0, content=f"[image: {token.content or token.attrs['src']}]")]
-        if token.type == "link_open" and token.markup != "[[":
-            target = str(token.attrs.pop("href"))
-            path = posixpath.normpath(posixpath.join(posixpath.dirname(file), unquote(target.partition("#")[0])))
-            if _OUTSIDE.match(target):
-                token.attrs |= {"href": target, "rel": "noopener noreferrer", "target": "_blank"}
-            elif found := self._resolve(path):
-                token.attrs["href"] = _route(found[0])
-        return [token]
-
-    def _wikilink(self, state: StateInline, silent: bool) -> bool:
-        match = _WIKILINK.match(state.src, state.pos, state.posMax)
-        # Markdown looks ahead in silence for the end of a link's text, and links don't nest.
-        if not match or silent or state.linkLevel:
-            return False
-        found = self._resolve(match[1].strip())
-        opening = state.push("link_open", "a", 1)
-        opening.markup = "[["
-        opening.attrs = {"href": _route(found[0])} if found else {"class": "dangling", "title": "No such note"}
-        state.push("text", "", 0).content = match[2] or (found[1].replace("`", "") if found else match[1])
-        state.push("link_close", "a", -1)
-        state.pos = match.end()
-        return True
-
-
-def _route(note: str) -> str:
-    return f"#/notes/{quote(note, safe='')}"
-
-
-def content(
+def page_data(
     store: Store,
     snapshot: Snapshot,
-    checked: CheckContext,
-    past: Past,
+    context: CheckContext,
+    history: SiteHistory,
     *,
     published: bool,
     warn: Callable[[str], None],
     progress: Callable[[str, int, int], None],
 ) -> dict[str, Any]:
-    """`snapshot` has the notes to show, and `checked` those of them that are not a pack's."""
-    folders = Folders(store.repo)
+    """Return the page's data. `snapshot` has the notes to show, and `context` those of them that are not a pack's."""
+    folders = _Folders(store.repo)
     return {
         "name": os.path.basename(store.repo.root),
         "now": snapshot.now,
         "published": published,
         "budget": snapshot.config.budget,
-        "committed": committed(checked),
-        "live": live(store, snapshot, published, warn),
-        "findings": findings(checked),
+        "committed": _committed_block(context),
+        "live": _live_block(store, snapshot, published, warn),
+        "findings": _findings(context),
         "folders": list(folders.sizes.items()),
-        "notes": _notes(snapshot, folders, past, progress),
-        "unshown": past.spans.get("", []),
-        "cut": past.cut,
+        "notes": _notes(snapshot, folders, history, progress),
+        "unshown": history.spans.get(UNSHOWN, []),
+        "cut": history.cut,
     }
 
 
+def _committed_block(context: CheckContext) -> dict[str, Any] | None:
+    """Return the block as its file has it, which is what agents read even when it is out of date."""
+    snapshot = context.snapshot
+    for file in snapshot.config.files:
+        try:
+            text = markers.extract(decode(context.read(file) or b"", file), file)
+        except InvalidFileError:  # The findings say why.
+            continue
+        if text is None:
+            continue
+        withheld = any(threat.fingerprint not in snapshot.config.allow for threat in scan.scan(text))
+        expected = filter(belongs, snapshot.entries)
+        return {
+            "file": file,
+            "text": None if withheld else scan.defuse(text),
+            "tokens": estimate(f"{markers.BEGIN}\n{text}{markers.END}\n"),
+            "omitted": sum(f"[{snapshot.short_id(entry)}]" not in text for entry in expected),
+        }
+    return None
+
+
+def _live_block(store: Store, snapshot: Snapshot, published: bool, warn: Callable[[str], None]) -> dict[str, Any]:
+    """Return the block that `prewarm` prints. A published page has a fresh clone's, without this branch's work."""
+    branch = Branch()
+    if not published:
+        finish_reading = start_reading_branch(store)
+        branch = finish_reading()
+    context = PushContext(branch=branch, staleness=partial(all_verdicts, store, snapshot))
+    block = live_block(snapshot, context, snapshot.config.budget, warn)
+    return {"text": block.text, "tokens": block.tokens, "omitted": block.omitted}
+
+
+def _findings(context: CheckContext) -> list[dict[str, Any]]:
+    """Return the findings of `check`, but for the guards', which are about uncommitted code and not the memory."""
+    rows = []
+    for finding in findings_about_memory(context):
+        entry = context.snapshot.named(finding.id or "")
+        is_shown = entry is not None and entry in context.notes
+        row = {
+            "code": finding.code,
+            "severity": finding.severity,
+            "file": scan.redact(finding.file),
+            "message": finding.message,
+            "id": finding.id if is_shown else None,
+        }
+        rows.append(row)
+    return rows
+
+
 def _notes(
-    snapshot: Snapshot, folders: Folders, past: Past, progress: Callable[[str, int, int], None]
+    snapshot: Snapshot, folders: "_Folders", history: SiteHistory, progress: Callable[[str, int, int], None]
 ) -> list[dict[str, Any]]:
+    """Return each note's fields, less the empty ones."""
     notes = dict(zip(snapshot.entries, snapshot.notes(snapshot.entries), strict=True))
-
-    def resolve(reference: str) -> tuple[str, str] | None:
-        entry = snapshot.named(reference)
-        return (notes[entry].id, notes[entry].title) if entry and entry in notes else None
-
-    def whole_id(reference: str) -> str:
-        return (resolve(reference) or (reference,))[0]
-
-    renderer, found = Renderer(resolve), []
+    find_note = partial(_find_note, snapshot, notes)
+    renderer = _HtmlRenderer(find_note)
+    rows = []
     for done, (entry, note) in enumerate(notes.items(), 1):
         fields = vars(note) | {
             "body": renderer.html(note.body, note.file),
             "file": None if entry.in_pack else note.file,
             "short": snapshot.short_id(entry),
-            "links": [(kind, whole_id(target)) for kind, targets in note.links.items() for target in targets],
-            "superseded_by": note.superseded_by and whole_id(note.superseded_by),
+            "links": _links(note, find_note),
+            "superseded_by": note.superseded_by and _whole_id(note.superseded_by, find_note),
             "folders": folders.of(entry.paths),
-            "committed": past.spans.get(note.id),
+            "committed": history.spans.get(note.id),
         }
-        found.append({name: value for name, value in fields.items() if value or isinstance(value, float)})
+        # A confidence of 0 is not empty.
+        rows.append({name: value for name, value in fields.items() if value or isinstance(value, float)})
         progress("Rendering", done, len(notes))
-    return found
+    return rows
+
+
+def _find_note(snapshot: Snapshot, notes: Mapping[Entry, Note], reference: str) -> Note | None:
+    entry = snapshot.named(reference)
+    return notes.get(entry) if entry else None
+
+
+def _links(note: Note, find_note: _FindNote) -> list[tuple[str, str]]:
+    """Return the type of each link, and the id that it leads to."""
+    links = []
+    for kind, targets in note.links.items():
+        links += [(kind, _whole_id(target, find_note)) for target in targets]
+    return links
+
+
+def _whole_id(reference: str, find_note: _FindNote) -> str:
+    note = find_note(reference)
+    return note.id if note else reference
+
+
+class _Folders:
+    """The repo's folders. `sizes` counts the tracked files directly in each, and the root is the empty name."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._files = {file for file in git.tracked_files(repo) if not file.startswith(f"{STORE}/")}
+        self.sizes = Counter(posixpath.dirname(file) for file in sorted(self._files))
+        self._folders = set()
+        for folder in self.sizes:
+            while folder:
+                self._folders.add(folder)
+                folder = posixpath.dirname(folder)
+
+    def of(self, paths: Iterable[str]) -> list[str]:
+        """Return for each of a note's patterns the deepest folder that holds all that it covers."""
+        found: set[str] = set()
+        for path in paths:
+            found.update(map(self._holding, patterns.alternatives(path)))
+        return sorted(found)
+
+    def _holding(self, pattern: str) -> str:
+        if not patterns.is_literal(pattern):
+            return patterns.fixed_start(pattern)
+        if self._is_file(pattern):
+            return posixpath.dirname(pattern)
+        return pattern
+
+    def _is_file(self, path: str) -> bool:
+        if path in self._files:
+            return True
+        if path in self._folders:
+            return False
+        # Of a path that git doesn't know, only the name can say, as `main.py` and `Makefile` do.
+        return "." in posixpath.basename(path) or path.endswith("file")
+
+
+class _HtmlRenderer:
+    """Renders a note's Markdown as HTML that can run nothing and load nothing."""
+
+    def __init__(self, find_note: _FindNote) -> None:
+        self._find_note = find_note
+        self._markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+        self._markdown.inline.ruler.before("link", "wikilink", self._parse_wikilink)
+
+    def html(self, body: str, file: str) -> str:
+        tokens = self._markdown.parse(body)
+        for token in tokens:
+            # The page's policy allows no style attribute.
+            style = token.attrs.pop("style", None)
+            if style:
+                token.attrs["class"] = str(style).removeprefix("text-align:")
+            if token.children:
+                token.children = [self._made_safe(child, file) for child in token.children]
+        html: str = self._markdown.renderer.render(tokens, self._markdown.options, {})
+        return html
+
+    def _made_safe(self, token: Token, file: str) -> Token:
+        """Return an image as text, and a link with no target unless it leads to the web or to a note."""
+        if token.type == "image":
+            return Token("text", "", 0, content=f"[image: {token.content or token.attrs['src']}]")
+        if token.type == "link_open" and token.markup != "[[":
+            target = str(token.attrs.pop("href"))
+            token.attrs |= self._link_attributes(target, file)
+        return token
+
+    def _link_attributes(self, target: str, file: str) -> dict[str, str]:
+        if _EXTERNAL_LINK.match(target):
+            return {"href": target, "rel": "noopener noreferrer", "target": "_blank"}
+        relative, _, _ = target.partition("#")
+        path = posixpath.join(posixpath.dirname(file), unquote(relative))
+        note = self._find_note(posixpath.normpath(path))
+        return {"href": _route(note)} if note else {}
+
+    def _parse_wikilink(self, state: StateInline, silent: bool) -> bool:
+        """Parse `[[reference|label]]`, as a rule of markdown-it. Returns whether there was one."""
+        match = _WIKILINK.match(state.src, state.pos, state.posMax)
+        # The parser looks ahead in silence for the end of a link's text, and links don't nest.
+        if not match or silent or state.linkLevel:
+            return False
+        note = self._find_note(match["reference"].strip())
+        opening = state.push("link_open", "a", 1)
+        opening.markup = "[["
+        if note:
+            opening.attrs = {"href": _route(note)}
+            title = note.title.replace("`", "")
+        else:
+            opening.attrs = {"class": "dangling", "title": "No such note"}
+            title = match["reference"]
+        text = state.push("text", "", 0)
+        text.content = match["label"] or title
+        state.push("link_close", "a", -1)
+        state.pos = match.end()
+        return True
+
+
+def _route(note: Note) -> str:
+    return f"#/notes/{quote(note.id, safe='')}"
