@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from memfiles.ui.cli.main import GROUPS, cli
+from memfiles.ui.cli import GROUPS, cli
 
 INTRO = """# Commands
 

@@ -63,7 +63,7 @@ def _dispatch(args: list[str]) -> int:
             from memfiles.hosts.hook.entry import main as run_agent_hook
 
             return run_agent_hook(name)
-    from memfiles.ui.cli.main import run
+    from memfiles.ui.cli import run
 
     return run(args)
 

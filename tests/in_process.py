@@ -7,7 +7,7 @@ import tempfile
 from contextlib import ExitStack, chdir, contextmanager
 from unittest import mock
 
-from memfiles.ui.cli import main
+from memfiles.ui import cli
 
 # Each stream's descriptor and mode, and how `memfiles.__main__` has it treat what is not UTF-8.
 STREAMS = {"stdin": (0, "r", "surrogateescape"), "stdout": (1, "w", "replace"), "stderr": (2, "w", "replace")}
@@ -25,7 +25,7 @@ def run(args, cwd, stdin):
         stack.enter_context(redirected("stdin", stdin))
         stdout = stack.enter_context(redirected("stdout"))
         stderr = stack.enter_context(redirected("stderr"))
-        code = main.run(args)
+        code = cli.run(args)
         sys.stderr.flush()
         stdout.seek(0)
         stderr.seek(0)

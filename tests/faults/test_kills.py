@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from memfiles.ui.cli.main import run
+from memfiles.ui.cli import run
 from tests.faults.harness import contents, copy_of, stopping
 
 PRIVATE = (".git/hooks", ".git/hooks.before-memfiles", ".git/config", ".git/memfiles/notes", ".git/memfiles/drafts")

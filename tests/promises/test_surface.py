@@ -13,7 +13,7 @@ import yaml
 import memfiles
 from memfiles.hosts import HOSTS
 from memfiles.query import FilterOptions
-from memfiles.ui.cli.main import cli
+from memfiles.ui.cli import cli
 from memfiles.ui.mcp.tools import TOOLS
 from memfiles.write.options import AddOptions, NoteOptions
 from tests.project import Project

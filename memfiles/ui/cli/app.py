@@ -1,7 +1,7 @@
-"""What every command has: `-C`, `--json`, an example, and the memory to work on."""
+"""What commands share: `-C`, `--json`, an example, the memory to work on, and the common options."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, wraps
 from typing import Any
 
@@ -16,9 +16,11 @@ from memfiles.store.revisions import Moment, moment_of
 from memfiles.store.store import Store
 from memfiles.ui.cli import output
 
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
 
 class App:
-    """One run of a command."""
+    """One run of a command. `as_of` is what `--as-of` adds to its JSON."""
 
     def __init__(self) -> None:
         self.cwd = os.getcwd()
@@ -32,14 +34,14 @@ class App:
 
     @cached_property
     def memory(self) -> Memory:
-        return Memory(self.store, self.warn, output.Progress())
+        return Memory(self.store, self.warn, output.ProgressLine())
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)
         output.warn(message)
 
-    def travel(self, as_of: str) -> Moment:
-        """Find the commit that `--as-of` means, and see to it that the output names it."""
+    def resolve_as_of(self, as_of: str) -> Moment:
+        """Return the moment that `--as-of` means, and see to it that the output names its commit."""
         moment = moment_of(self.store.repo, as_of, self.store.clock())
         self.as_of = {"commit": moment.commit}
         if moment.commit and not self.json:
@@ -47,79 +49,88 @@ class App:
         return moment
 
     def paths(self, typed: Iterable[str]) -> list[str]:
-        """Paths typed in the current folder, from the repo root."""
+        """Return paths that were typed in the current folder as paths from the repo root."""
         return [self.store.repo.inside(path, self.cwd) for path in typed]
 
     def reference(self, typed: str) -> str:
-        """An id as it is, and a note's path from the repo root."""
+        """Return an id as it is, and a note's path from the repo root."""
         folder, name = os.path.split(os.path.join(self.cwd, typed))
         path = os.path.join(os.path.realpath(folder), name)
         file = self.store.repo.relative(path)
-        return file if name.lower().endswith(".md") and "/" in file and os.path.lexists(path) else typed
+        if name.lower().endswith(".md") and "/" in file and os.path.lexists(path):
+            return file
+        return typed
 
     def shown(self, file: str) -> str:
-        """A path from the repo root, as it would be typed in the current folder."""
-        return os.path.relpath(self.store.repo.path(file), os.path.realpath(self.cwd)).replace(os.sep, "/")
+        """Return a path from the repo root as it would be typed in the current folder."""
+        relative = os.path.relpath(self.store.repo.path(file), os.path.realpath(self.cwd))
+        return relative.replace(os.sep, "/")
 
-    def print_notes(self, notes: Iterable[Note], **extra: object) -> None:
-        output.print_json({"notes": list(notes), "warnings": self.warnings, **self.as_of, **extra})
+    def print_notes(self, notes: Iterable[Note]) -> None:
+        """Print notes as JSON, with the warnings so far."""
+        output.print_json({"notes": list(notes), "warnings": self.warnings, **self.as_of})
 
 
-class Command(click.Command):
-    """`dashed` lets the first argument look like an option, as a search for `--no-verify` does."""
+class AppCommand(click.Command):
+    """A command with an example, `--json` and `-C`.
+
+    `dashed` lets the first argument look like an option, as a search for `--no-verify` does.
+    """
 
     def __init__(self, *args: Any, example: str, dashed: bool, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.epilog = f"\b\nExample:\n  {example}"
         self.example = example
         self._dashed = dashed
-        self.params += [
-            click.Option(
-                ["--json"],
-                is_flag=True,
-                expose_value=False,
-                callback=_set_json,
-                help="Print one JSON object.",
-            ),
-            directory_option(),
-        ]
+        self.params += [_json_option(), directory_option()]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Text that starts with a dash gets a space before it, so that it isn't taken for an option."""
-        options = {
-            name: not param.is_flag
-            for param in self.get_params(ctx)
-            if isinstance(param, click.Option)
-            for name in (*param.opts, *param.secondary_opts)
-        }
-        args, is_value, first = list(args), False, self._dashed
-        for at, arg in enumerate(args):
-            name = arg.partition("=")[0]
-            if not is_value and arg != "--" and name not in options:
-                args[at] = f" {arg}" if arg.startswith("-") and (first or " " in name) else arg
-                first = False
-            is_value = not is_value and options.get(arg, False)
-        return super().parse_args(ctx, args)
+        """Parse the arguments, after putting a space before text that would be taken for an option."""
+        takes_value = self._options(ctx)
+        escaped = []
+        is_value = False
+        allows_dash = self._dashed
+        for arg in args:
+            name, _, _ = arg.partition("=")
+            is_argument = not is_value and arg != "--" and name not in takes_value
+            if is_argument and arg.startswith("-") and (allows_dash or " " in name):
+                escaped.append(f" {arg}")
+            else:
+                escaped.append(arg)
+            if is_argument:
+                allows_dash = False
+            is_value = not is_value and takes_value.get(arg, False)
+        return super().parse_args(ctx, escaped)
+
+    def _options(self, ctx: click.Context) -> dict[str, bool]:
+        """Return for each spelling of each option whether it takes a value."""
+        takes_value = {}
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option):
+                for name in (*param.opts, *param.secondary_opts):
+                    takes_value[name] = not param.is_flag
+        return takes_value
 
 
-def command(name: str, *, example: str, dashed: bool = False) -> Callable[[Callable[..., Any]], click.Command]:
+class AppGroup(click.Group):
+    """A command with commands of its own. Its example in the help is that of the first."""
+
+    def __init__(self, name: str, summary: str, commands: Sequence[AppCommand]) -> None:
+        super().__init__(name, commands=commands, help=summary)
+        self.example = commands[0].example
+
+
+def command(name: str, *, example: str, dashed: bool = False) -> Callable[[Callable[..., Any]], AppCommand]:
     """Make a command of a function whose first argument is the App. What it returns is the exit code."""
 
-    def decorate(function: Callable[..., Any]) -> click.Command:
+    def decorate(function: Callable[..., Any]) -> AppCommand:
         @wraps(function)
         def invoke(**values: Any) -> Any:
             return function(app_of(click.get_current_context()), **values)
 
-        return click.command(name, cls=Command, example=example, dashed=dashed)(invoke)
+        return click.command(name, cls=AppCommand, example=example, dashed=dashed)(invoke)
 
     return decorate
-
-
-def group(name: str, summary: str, *commands: click.Command) -> click.Group:
-    """Its example in `--help` is that of its first command."""
-    made = click.Group(name, commands=list(commands), help=summary)
-    vars(made)["example"] = vars(commands[0])["example"]
-    return made
 
 
 def app_of(ctx: click.Context) -> App:
@@ -137,6 +148,16 @@ def directory_option() -> click.Option:
     )
 
 
+def _json_option() -> click.Option:
+    return click.Option(
+        ["--json"],
+        is_flag=True,
+        expose_value=False,
+        callback=_set_json,
+        help="Print one JSON object.",
+    )
+
+
 def _set_directory(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
     if value:
         app_of(ctx).cwd = os.path.abspath(value)
@@ -146,13 +167,9 @@ def _set_json(ctx: click.Context, _: click.Parameter, value: bool) -> None:
     app_of(ctx).json = value
 
 
-# The options that several commands share, and their values as the API takes them.
+def _combined(*decorators: Decorator) -> Decorator:
+    """Return one decorator that does what these would, one above the other."""
 
-
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
-
-def together(*decorators: Decorator) -> Decorator:
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -162,16 +179,18 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 def complete_id(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    """Return the ids that start with what was typed, for the shell."""
     try:
         snapshot = app_of(ctx).store.worktree()
     except MemfilesError:
         return []
-    return [name for entry in snapshot.entries if (name := snapshot.id(entry)).startswith(typed)]
+    ids = map(snapshot.id, snapshot.entries)
+    return [note_id for note_id in ids if note_id.startswith(typed)]
 
 
 id_argument = click.argument("reference", metavar="ID", shell_complete=complete_id)
 
-note_options = together(
+note_options = _combined(
     click.option(
         "--path",
         "paths",
@@ -190,18 +209,18 @@ note_options = together(
     click.option("--supersedes", metavar="ID", shell_complete=complete_id, help="The note that this one replaces."),
 )
 
-add_options = together(
+add_options = _combined(
     note_options,
     click.option("--private", is_flag=True, help="Keep it in this clone, never to be committed."),
     click.option("--no-enrich", "enrich", flag_value=False, default=True, help="Add no links, and ask no model."),
 )
 
-time_options = together(
+time_options = _combined(
     click.option("--as-of", metavar="DATE|REV", help="Read the notes as they were committed then."),
     click.option("--valid-at", metavar="DATE", help="Ask what was true then."),
 )
 
-filter_options = together(
+filter_options = _combined(
     click.option("--kind", multiple=True, type=click.Choice(KINDS, case_sensitive=False), help="Only this kind."),
     click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only notes with this tag."),
     click.option("--path", "paths", multiple=True, type=click.Path(), help="Only notes about this file or folder."),
@@ -213,21 +232,43 @@ filter_options = together(
 )
 
 
-def note_values(app: App, values: dict[str, Any]) -> Any:
+def note_values(app: App, values: dict[str, Any]) -> dict[str, Any]:
+    """Return the values of `note_options` as the API takes them."""
+    converted = dict(values)
+    converted["links"] = _links(app, values["links"])
+    if values["supersedes"]:
+        converted["supersedes"] = app.reference(values["supersedes"])
+    converted["paths"] = _note_paths(app, values["paths"])
+    return converted
+
+
+def reading_values(app: App, values: dict[str, Any]) -> dict[str, Any]:
+    """Return the values of `time_options` or `filter_options` as the API takes them."""
+    converted = dict(values)
+    if values["as_of"] is not None:
+        converted["as_of"] = app.resolve_as_of(values["as_of"])
+    if "paths" in values:
+        converted["paths"] = app.paths(values["paths"])
+    return converted
+
+
+def _links(app: App, typed: Iterable[str]) -> dict[str, list[str]]:
     links: dict[str, list[str]] = {}
-    for link in values["links"]:
+    for link in typed:
         kind, _, target = link.partition(":")
         if not target:
             raise UsageError(f"--link takes TYPE:ID, such as related:{link}")
         links.setdefault(kind, []).append(app.reference(target))
-    if values.get("supersedes"):
-        values["supersedes"] = app.reference(values["supersedes"])
-    # Commas separate, as they do in front matter, unless there is a file of that name.
-    lists = [[path] if os.path.exists(os.path.join(app.cwd, path)) else split_list(path) for path in values["paths"]]
-    return values | {"links": links, "paths": [path and app.paths([path])[0] for paths in lists for path in paths]}
+    return links
 
 
-def reading_values(app: App, values: dict[str, Any]) -> Any:
-    if values["as_of"] is not None:
-        values["as_of"] = app.travel(values["as_of"])
-    return values | {"paths": app.paths(values["paths"])} if "paths" in values else values
+def _note_paths(app: App, typed: Iterable[str]) -> list[str]:
+    """Return the values of `--path` from the repo root. An empty one stays empty, since it clears a note's paths."""
+    paths = []
+    for value in typed:
+        # Commas separate, as they do in front matter, unless there is a file of that name.
+        is_file = os.path.exists(os.path.join(app.cwd, value))
+        parts = [value] if is_file else split_list(value)
+        for part in parts:
+            paths += app.paths([part]) if part else [""]
+    return paths

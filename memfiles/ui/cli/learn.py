@@ -1,8 +1,9 @@
-"""`learn` and `review`."""
+"""The commands that learn: `learn`, `review`, `session` and `consolidate`."""
+
+from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,11 +12,15 @@ from memfiles.errors import MemfilesError
 from memfiles.notes.note import OUTCOMES, Note
 from memfiles.repo import files
 from memfiles.ui.cli import output
-from memfiles.ui.cli.app import App, command, group
-from memfiles.ui.cli.output import print_table
+from memfiles.ui.cli.app import App, AppGroup, command
 
 if TYPE_CHECKING:
-    from memfiles.learn.consolidate.run import Consolidation, Step
+    from memfiles.learn.consolidate.run import Consolidation, Contradiction, Step
+
+_DRAFT_CHOICES = ("a", "e", "r", "s", "q", "accept", "edit", "reject", "skip", "quit")
+_PLAN_HEADINGS = ("Added", "Superseded", "Retired", "Edited", "Drafts")
+_TITLE_CHARACTERS = 90
+_MOST_SHOWN = 40
 
 
 @command("learn", example="memfiles learn")
@@ -26,17 +31,18 @@ def learn(app: App, transcripts: tuple[str, ...]) -> None:
     With no TRANSCRIPT, it reads this repo's own from Claude Code, Codex, Gemini CLI and Copilot CLI, and its git
     history. Drafts stay private until `review` accepts them.
     """
+    from memfiles.store.drafts import paths as draft_paths  # `session` can do without it.
+
     drafts = app.memory.learn(*(os.path.join(app.cwd, path) for path in transcripts))
     if app.json:
-        return app.print_notes(drafts)
-    from memfiles.store.drafts import paths
-
-    print_table(drafts)
-    found = f"{output.count(len(drafts), 'new draft')}." if drafts else "Nothing new to learn."
-    waiting = len(paths(app.store.repo))
-    return output.remark(
-        found + f" Run `memfiles review` to decide on {output.count(waiting, 'draft')}." * bool(waiting)
-    )
+        app.print_notes(drafts)
+        return
+    output.print_table(drafts)
+    line = f"{output.count(len(drafts), 'new draft')}." if drafts else "Nothing new to learn."
+    waiting = len(draft_paths(app.store.repo))
+    if waiting:
+        line += f" Run `memfiles review` to decide on {output.count(waiting, 'draft')}."
+    output.remark(line)
 
 
 @command("review", example="memfiles review --accept k3x9q --reject b7mw2")
@@ -47,73 +53,19 @@ def review(app: App, accept: tuple[str, ...], reject: tuple[str, ...]) -> None:
 
     On a terminal it walks through them. Elsewhere it lists them.
     """
-    notes = app.memory.review(accept=list(map(app.reference, accept)), reject=list(map(app.reference, reject)))
+    accepted = [app.reference(typed) for typed in accept]
+    rejected = [app.reference(typed) for typed in reject]
+    notes = app.memory.review(accept=accepted, reject=rejected)
     if app.json:
         app.print_notes(notes)
     elif accept or reject:
-        _report(app, notes, len(set(reject)))
+        _say_decided(app, notes, len(set(reject)))
     elif not notes:
         output.remark("No drafts are waiting. `memfiles learn` looks for new ones.")
     elif sys.stdin.isatty() and sys.stdout.isatty():
-        for at, draft in enumerate(notes, 1):
-            if not _ask(app, draft, f"{at} of {len(notes)}"):
-                break
+        _walk_through_drafts(app, notes)
     else:
-        for at, draft in enumerate(notes, 1):
-            _show(draft, f"{at} of {len(notes)}")
-            name = draft.id[-5:]
-            output.say(f"  To decide: `memfiles review --accept {name}` or `memfiles review --reject {name}`")
-            output.say(f"  To edit it first: {app.shown(draft.file)}\n")
-
-
-def _ask(app: App, draft: Note, place: str) -> bool:
-    """Returns whether to go on to the next draft."""
-    while True:
-        _show(draft, place)
-        choices = click.Choice([*"aersq", "accept", "edit", "reject", "skip", "quit"], case_sensitive=False)
-        choice = click.prompt("[a]ccept, [e]dit, [r]eject, [s]kip or [q]uit", "s", type=choices, show_choices=False)[0]
-        if choice != "e":
-            break
-        draft = _edited(app, draft)
-    if choice in "ar":
-        accept, reject = ([draft.id], []) if choice == "a" else ([], [draft.id])
-        _report(app, app.memory.review(accept=accept, reject=reject), len(reject))
-    output.say()
-    return bool(choice != "q")
-
-
-def _edited(app: App, draft: Note) -> Note:
-    from memfiles.learn.review import rewrite
-
-    data = files.read(app.store.repo.path(draft.file)) or b""
-    while True:
-        try:
-            data = click.edit(data, extension=".md", require_save=False) or data
-            return rewrite(app.store, draft, data)
-        except (MemfilesError, click.ClickException) as error:
-            output.warn(str(error))
-            if not click.confirm("Go back to the editor?", default=True):
-                return draft
-
-
-def _show(draft: Note, place: str) -> None:
-    confidence = "" if draft.confidence is None else f"confidence {draft.confidence:g}"
-    facts = (draft.id, confidence, draft.source, draft.paths and f"about {', '.join(draft.paths)}")
-    output.say(f"{output.dim(f'[{place}]')} {output.bold(draft.title)}")
-    output.say(f"  {output.kind(draft)} {output.dim(', '.join(str(fact) for fact in facts if fact))}\n")
-    for line in draft.body.split("\n"):
-        output.say(f"  {output.bold(line) if line.startswith('## ') else line}".rstrip())
-    output.say()
-
-
-def _report(app: App, accepted: list[Note], rejected: int) -> None:
-    for note in accepted:
-        output.say(f"Accepted {output.bold(app.shown(note.file))}. Commit it to share it.")
-    if rejected:
-        output.say(f"Rejected {output.count(rejected, 'draft')}, never to be drafted again.")
-
-
-# `session` and its four commands.
+        _list_drafts(app, notes)
 
 
 _id_option = click.option("--id", help="The session. By default, the one last active in this worktree.")
@@ -125,7 +77,10 @@ _id_option = click.option("--id", help="The session. By default, the one last ac
 def start(app: App, goal: str, id: str | None) -> None:
     """Begin a session with a goal."""
     started = app.memory.session_start(goal, id=id)
-    return output.print_json(started) if app.json else output.say(f"Started session {output.bold(started.id)}.")
+    if app.json:
+        output.print_json(started)
+    else:
+        output.say(f"Started session {output.bold(started.id)}.")
 
 
 @command("note", example='memfiles session note "The sandbox API ignores the currency"')
@@ -134,7 +89,10 @@ def start(app: App, goal: str, id: str | None) -> None:
 def note(app: App, text: str, id: str | None) -> None:
     """Keep an observation, so that it outlives compaction."""
     noted = app.memory.session_note(text, id=id)
-    return output.print_json(noted) if app.json else output.say(f"Noted in session {output.bold(noted.id)}.")
+    if app.json:
+        output.print_json(noted)
+    else:
+        output.say(f"Noted in session {output.bold(noted.id)}.")
 
 
 @command("end", example='memfiles session end --summary "Refunds use the new API" --outcome partial')
@@ -146,9 +104,10 @@ def end(app: App, **values: Any) -> None:
     """End a session, and write its note."""
     written = app.memory.session_end(**values)
     if app.json:
-        return output.print_json(written)
+        output.print_json(written)
+        return
     where = "Commit it to share it." if written.origin == "repo" else "It stays in this clone."
-    return output.say(f"Ended ({written.outcome}), and wrote {output.bold(app.shown(written.file))}. {where}")
+    output.say(f"Ended ({written.outcome}), and wrote {output.bold(app.shown(written.file))}. {where}")
 
 
 @command("recover", example="memfiles session recover")
@@ -156,17 +115,13 @@ def end(app: App, **values: Any) -> None:
 def recover(app: App, id: str | None) -> None:
     """Print the goal, the observations, the files and the rules."""
     block = app.memory.session_recover(id=id)
-    return output.print_json(block) if app.json else click.echo(block.text, nl=False)
+    if app.json:
+        output.print_json(block)
+    else:
+        click.echo(block.text, nl=False)
 
 
-session = group("session", "Record and recover a session from any shell.", start, note, end, recover)
-
-
-# `consolidate`.
-
-
-_TITLE_CHARACTERS = 90
-_MOST_SHOWN = 40
+session = AppGroup("session", "Record and recover a session from any shell.", [start, note, end, recover])
 
 
 @command("consolidate", example="memfiles consolidate --apply")
@@ -179,43 +134,154 @@ def consolidate(app: App, apply: bool) -> None:
     """
     result = app.memory.consolidate(apply=apply)
     if app.json:
-        return output.print_json(result)
-    if lines := list(_lines(result)):
-        output.say("\n".join(lines).rstrip())
-    if not result.changes:
-        return output.remark(f"There is nothing {'else ' * bool(result.contradictions)}to change.")
-    tokens = f": {result.tokens_in:,} tokens in, {result.tokens_out:,} out" if result.tokens_in else ""
-    output.say(f"\n{output.count(len(result.changes), 'change')}{tokens}.")
-    if not apply:
-        return output.remark("Nothing was written. To make these changes, run `memfiles consolidate --apply`.")
-    drafts = ", and the drafts with `memfiles review`" * any(_group(step) == "Drafts" for step in result.changes)
-    return output.remark(f"Look the changes over with `memfiles diff`{drafts}.")
+        output.print_json(result)
+        return
+    _say_plan(result)
+    if result.changes:
+        _say_total(result)
+        _say_next_after_plan(result, applied=apply)
+    elif result.contradictions:
+        output.remark("There is nothing else to change.")
+    else:
+        output.remark("There is nothing to change.")
 
 
-def _lines(result: "Consolidation") -> Iterator[str]:
-    groups: dict[str, list[str]] = {name: [] for name in ("Added", "Superseded", "Retired", "Edited", "Drafts")}
+# What `review` says and asks
+
+
+def _list_drafts(app: App, drafts: list[Note]) -> None:
+    for number, draft in enumerate(drafts, 1):
+        _say_draft(draft, f"{number} of {len(drafts)}")
+        ending = draft.id[-5:]
+        output.say(f"  To decide: `memfiles review --accept {ending}` or `memfiles review --reject {ending}`")
+        output.say(f"  To edit it first: {app.shown(draft.file)}\n")
+
+
+def _walk_through_drafts(app: App, drafts: list[Note]) -> None:
+    """Ask about each draft, until the user quits."""
+    for number, draft in enumerate(drafts, 1):
+        place = f"{number} of {len(drafts)}"
+        choice = _ask_about(draft, place)
+        while choice == "e":
+            draft = _edit_draft(app, draft)
+            choice = _ask_about(draft, place)
+        if choice == "a":
+            _say_decided(app, app.memory.review(accept=[draft.id]), rejected=0)
+        elif choice == "r":
+            _say_decided(app, app.memory.review(reject=[draft.id]), rejected=1)
+        output.say()
+        if choice == "q":
+            return
+
+
+def _ask_about(draft: Note, place: str) -> str:
+    """Print a draft, and return the first letter of what the user chooses."""
+    _say_draft(draft, place)
+    choices = click.Choice(_DRAFT_CHOICES, case_sensitive=False)
+    choice: str = click.prompt("[a]ccept, [e]dit, [r]eject, [s]kip or [q]uit", "s", type=choices, show_choices=False)
+    return choice[0]
+
+
+def _edit_draft(app: App, draft: Note) -> Note:
+    """Return a draft as the user edits it, or as it was if they give up."""
+    from memfiles.learn.review import rewrite  # `session` can do without it.
+
+    data = files.read(app.store.repo.path(draft.file)) or b""
+    while True:
+        try:
+            data = click.edit(data, extension=".md", require_save=False) or data
+            return rewrite(app.store, draft, data)
+        except (MemfilesError, click.ClickException) as error:
+            output.warn(str(error))
+            if not click.confirm("Go back to the editor?", default=True):
+                return draft
+
+
+def _say_draft(draft: Note, place: str) -> None:
+    facts = [draft.id]
+    if draft.confidence is not None:
+        facts.append(f"confidence {draft.confidence:g}")
+    if draft.source:
+        facts.append(draft.source)
+    if draft.paths:
+        facts.append(f"about {', '.join(draft.paths)}")
+    output.say(f"{output.dim(f'[{place}]')} {output.bold(draft.title)}")
+    output.say(f"  {output.kind(draft)} {output.dim(', '.join(facts))}\n")
+    for line in output.body_lines(draft):
+        output.say(f"  {line}".rstrip())
+    output.say()
+
+
+def _say_decided(app: App, accepted: list[Note], rejected: int) -> None:
+    for note in accepted:
+        output.say(f"Accepted {output.bold(app.shown(note.file))}. Commit it to share it.")
+    if rejected:
+        output.say(f"Rejected {output.count(rejected, 'draft')}, never to be drafted again.")
+
+
+# What `consolidate` says
+
+
+def _say_plan(result: Consolidation) -> None:
+    """Print the steps under their headings, and then the contradictions."""
+    groups: dict[str, list[str]] = {heading: [] for heading in _PLAN_HEADINGS}
     for step in result.changes:
-        fields = f" ({', '.join(step.fields)})" if step.change == "edited" else ""
-        note = f"  {step.kind} {_title(step.title)} {output.dim(f'[{step.id}]')}"
-        groups[_group(step)].append(f"{note}\n    {step.reason}{fields}")
-    groups["Contradictions, for you to settle"] = [
-        "".join(
-            f"  {_title(title)} {output.dim(f'[{name}]')}\n" for name, title in zip(pair.ids, pair.titles, strict=True)
-        )
-        + f"    {pair.reason}; if the newer holds, run `memfiles edit {pair.ids[1]} --supersedes {pair.ids[0]}`"
-        for pair in result.contradictions
-    ]
-    for name, items in groups.items():
-        if items:
-            more = [f"  and {len(items) - _MOST_SHOWN:,} more, which --json lists"] * (len(items) > _MOST_SHOWN)
-            yield from (output.bold(f"{name} ({len(items):,})"), *items[:_MOST_SHOWN], *more, "")
+        heading = "Drafts" if _is_draft(step) else step.change.capitalize()
+        groups[heading].append(_step_text(step))
+    groups["Contradictions, for you to settle"] = [_contradiction_text(pair) for pair in result.contradictions]
+    sections = [_plan_section(heading, items) for heading, items in groups.items() if items]
+    if sections:
+        output.say("\n\n".join(sections).rstrip())
 
 
-def _group(step: "Step") -> str:
-    from memfiles.learn.consolidate.run import DRAFT
+def _plan_section(heading: str, items: list[str]) -> str:
+    lines = [output.bold(f"{heading} ({len(items):,})"), *items[:_MOST_SHOWN]]
+    if len(items) > _MOST_SHOWN:
+        lines.append(f"  and {len(items) - _MOST_SHOWN:,} more, which --json lists")
+    return "\n".join(lines)
 
-    return "Drafts" if step.reason.startswith(DRAFT) else step.change.capitalize()
+
+def _step_text(step: Step) -> str:
+    reason = step.reason
+    if step.change == "edited":
+        reason += f" ({', '.join(step.fields)})"
+    return f"  {step.kind} {_title_and_id(step.title, step.id)}\n    {reason}"
 
 
-def _title(title: str) -> str:
-    return f'"{title}"' if len(title) <= _TITLE_CHARACTERS else f'"{title[: _TITLE_CHARACTERS - 1].rstrip()}…"'
+def _contradiction_text(pair: Contradiction) -> str:
+    older, newer = pair.ids
+    older_title, newer_title = pair.titles
+    return (
+        f"  {_title_and_id(older_title, older)}\n"
+        f"  {_title_and_id(newer_title, newer)}\n"
+        f"    {pair.reason}; if the newer holds, run `memfiles edit {newer} --supersedes {older}`"
+    )
+
+
+def _title_and_id(title: str, note_id: str) -> str:
+    if len(title) > _TITLE_CHARACTERS:
+        title = title[: _TITLE_CHARACTERS - 1].rstrip() + "…"
+    return f'"{title}" ' + output.dim(f"[{note_id}]")
+
+
+def _say_total(result: Consolidation) -> None:
+    total = output.count(len(result.changes), "change")
+    if result.tokens_in:
+        total += f": {result.tokens_in:,} tokens in, {result.tokens_out:,} out"
+    output.say(f"\n{total}.")
+
+
+def _say_next_after_plan(result: Consolidation, *, applied: bool) -> None:
+    if not applied:
+        output.remark("Nothing was written. To make these changes, run `memfiles consolidate --apply`.")
+    elif any(map(_is_draft, result.changes)):
+        output.remark("Look the changes over with `memfiles diff`, and the drafts with `memfiles review`.")
+    else:
+        output.remark("Look the changes over with `memfiles diff`.")
+
+
+def _is_draft(step: Step) -> bool:
+    """Whether a step makes a private draft. A step's fields are public, and only its reason says so."""
+    from memfiles.learn.consolidate.run import DRAFT  # `session` can do without it.
+
+    return step.reason.startswith(DRAFT)

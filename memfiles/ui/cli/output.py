@@ -1,4 +1,4 @@
-"""Printing: colour and progress on a terminal, plain lines in a pipe."""
+"""Printing lines and notes: with colour and progress on a terminal, and plain in a pipe."""
 
 import json
 import os
@@ -13,49 +13,62 @@ import click
 
 from memfiles.notes.note import Note
 from memfiles.repo.text import escape_controls
+from memfiles.store.snapshot import random_ending
 
 if TYPE_CHECKING:
     from memfiles.results import Shown
 
 _KIND_COLOURS = {"correction": "red", "convention": "green", "decision": "blue", "skill": "magenta"}
+_KIND_WIDTH = len("convention")
+_MOST_ID_WIDTH = 24
+_LABEL_WIDTH = 14
+_MOST_PATHS = 3
 # Work that ends sooner than this needs no progress line.
 _QUIET_SECONDS = 0.5
+_REDRAW_SECONDS = 0.1
 # The styles that we use. None of them moves the cursor or hides text.
 _STYLE = r"(\x1b\[(?:[0127]|27|3[1-6])m)"
 
 
-def colour(stream: TextIO) -> bool:
+def has_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def say(text: str = "") -> None:
-    _show(text, err=False)
+    """Print a part of the result, on stdout."""
+    _print(text, err=False)
 
 
 def remark(text: str) -> None:
-    """For a person, beside the result."""
-    _show(dim(text), err=True)
+    """Print what is for a person and no part of the result, on stderr."""
+    _print(dim(text), err=True)
 
 
 def warn(message: str) -> None:
-    _show(f"{click.style('warning:', fg='yellow')} {message}", err=True)
+    _print(f"{click.style('warning:', fg='yellow')} {message}", err=True)
 
 
 def error(message: str) -> None:
-    _show(f"{click.style('error:', fg='red', bold=True)} {message}", err=True)
+    _print(f"{click.style('error:', fg='red', bold=True)} {message}", err=True)
 
 
 def print_json(value: object) -> None:
-    """Dataclasses print as their fields."""
-    text = json.dumps(value, default=vars, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    """Print a value as JSON, with a dataclass as its fields."""
+    indent = 2 if sys.stdout.isatty() else None
+    text = json.dumps(value, default=vars, ensure_ascii=False, indent=indent)
     click.echo(escape_controls(text))
 
 
-def _show(text: str, *, err: bool) -> None:
-    """Names of files, authors and settings come from the repo too, and have not passed the gate."""
+def _print(text: str, *, err: bool) -> None:
+    """Print a line with every control character escaped, but for our styles.
+
+    Names of files, authors and settings come from the repo too, and have not passed the gate.
+    """
     pieces = re.split(_STYLE, text)
+    # Every second piece is a style.
     pieces[::2] = map(escape_controls, pieces[::2])
-    click.echo("".join(pieces), err=err, color=colour(sys.stderr if err else sys.stdout))
+    stream = sys.stderr if err else sys.stdout
+    click.echo("".join(pieces), err=err, color=has_colour(stream))
 
 
 def dim(text: str) -> str:
@@ -67,105 +80,118 @@ def bold(text: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def highlighted(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    for start, end in sorted(spans, reverse=True):
-        text = text[:start] + click.style(text[start:end], fg="yellow", bold=True) + text[end:]
-    return text
-
-
-def fitted(text: str, used: int) -> str:
-    """Cut to the rest of the terminal's line. A pipe gets all of it."""
-    room = max(shutil.get_terminal_size().columns - used, 20)
-    return text[: room - 1] + "…" if sys.stdout.isatty() and len(text) > room else text
+    """Return a number with its noun, as "1 note" or "1,200 notes"."""
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def kind(note: Note, width: int = 0) -> str:
+    """Return a note's kind, in its colour."""
     return click.style(note.kind.ljust(width), fg=_KIND_COLOURS.get(note.kind, "cyan"))
 
 
-def marks(note: Note) -> str:
-    """What sets a note apart, after its title."""
-    found = [note.status] * (note.status != "active") + [note.origin] * (note.origin != "repo")
-    found += ["pinned"] * note.pinned
-    return f" ({', '.join(found)})" if found else ""
+def body_lines(note: Note) -> list[str]:
+    """Return the lines of a note's body, with its headings in bold."""
+    return [bold(line) if line.startswith("## ") else line for line in note.body.split("\n")]
 
 
-class Progress:
+class ProgressLine:
     """A line on a terminal that counts up, and goes when the work is done."""
 
     def __init__(self) -> None:
-        self._next = time.monotonic() + _QUIET_SECONDS
-        self._shown = False
+        self._next_time = time.monotonic() + _QUIET_SECONDS
+        self._is_shown = False
 
     def __call__(self, task: str, done: int, total: int) -> None:
-        if done >= total and self._shown:
+        if done >= total and self._is_shown:
             click.echo("\r\x1b[K", nl=False, err=True)
-            self._shown = False
-        elif done < total and time.monotonic() >= self._next and sys.stderr.isatty():
+            self._is_shown = False
+        elif done < total and time.monotonic() >= self._next_time and sys.stderr.isatty():
             click.echo(f"\r{task} {done:,} of {total:,}", nl=False, err=True)
-            self._next, self._shown = time.monotonic() + 0.1, True
-
-
-# Notes as a person, or an agent at a shell, reads them.
-
-
-_KIND_WIDTH = len("convention")
-_MOST_PATHS = 3
+            self._next_time = time.monotonic() + _REDRAW_SECONDS
+            self._is_shown = True
 
 
 def print_table(notes: Sequence[Note]) -> None:
-    """A pipe gets whole ids and tabs. A terminal gets columns, and the end of an id where that is enough."""
+    """Print a line for each note. A pipe gets whole ids and tabs, and a terminal gets short ids and columns."""
     if not sys.stdout.isatty():
         for note in notes:
-            say(f"{note.id}\t{note.kind}\t{note.title}{marks(note)}")
+            say(f"{note.id}\t{note.kind}\t{note.title}{_marks(note)}")
         return
-    from memfiles.store.snapshot import random_ending
-
-    names = [note.id if ":" in note.id else random_ending(note.id) or note.id for note in notes]
-    width = min(max(map(len, names), default=0), 24)
-    for name, note in zip(names, notes, strict=True):
-        start = f"{name:<{width}}  {(note.created or '')[:10]:<10}"
-        title = fitted(note.title, len(start) + _KIND_WIDTH + len(marks(note)) + 4)
-        say(f"{dim(start)}  {kind(note, _KIND_WIDTH)}  {title}{dim(marks(note))}")
+    ids = [_short_id(note) for note in notes]
+    width = min(max(map(len, ids), default=0), _MOST_ID_WIDTH)
+    for short_id, note in zip(ids, notes, strict=True):
+        day = (note.created or "")[:10]
+        start = f"{short_id:<{width}}  {day:<10}"
+        marks = _marks(note)
+        gaps = 4
+        title = _fit_line(note.title, used=len(start) + _KIND_WIDTH + len(marks) + gaps)
+        say(f"{dim(start)}  {kind(note, _KIND_WIDTH)}  {title}{dim(marks)}")
 
 
 def print_hits(notes: Sequence[Note], query: str) -> None:
-    from memfiles.search.snippets import highlights, passages, query_terms
+    """Print each note with the passages that match a query."""
+    from memfiles.search.snippets import highlights, passages, query_terms  # It loads Whoosh's stemmer.
 
     wanted = query_terms(query)
     for at, note in enumerate(notes):
-        title, *lines = (highlighted(text, highlights(text, wanted)) for text in (note.title, *passages(note, wanted)))
-        _print_entry(note, title, lines, first=not at)
+        title = _highlighted(note.title, highlights(note.title, wanted))
+        lines = [_highlighted(text, highlights(text, wanted)) for text in passages(note, wanted)]
+        _print_entry(note, title, lines, first=at == 0)
 
 
 def print_summaries(notes: Sequence[Note]) -> None:
-    from memfiles.push.summary import summarize
+    """Print each note with the parts that a push would give."""
+    from memfiles.push.summary import summarize  # Most commands can do without it.
 
     for at, note in enumerate(notes):
         why = "Wrong because: " if note.kind == "correction" else "Why: "
         labels = {"text": "", "fix": "Fix: ", "tried": "Tried: ", "why": why, "when": "When: "}
         parts = summarize(note)
-        lines = [label + parts[part] for part, label in labels.items() if parts[part] not in ("", f"{note.title}.")]
-        _print_entry(note, bold(note.title), lines, first=not at)
+        lines = []
+        for name, label in labels.items():
+            if parts[name] not in ("", f"{note.title}."):
+                lines.append(label + parts[name])
+        _print_entry(note, bold(note.title), lines, first=at == 0)
 
 
 def print_note(note: "Shown", file: str) -> None:
+    """Print one note whole: its title, its fields and its body."""
     say(bold(f"# {note.title}"))
     say()
-    hidden = ("title", "body", "file", "id", "kind", "status", "origin")
-    facts = {"id": note.id, "kind": kind(note) + marks(note), "file": file}
-    facts |= {name: value for name, value in vars(note).items() if name not in (*hidden, "pinned")}
-    if note.added:
-        facts["added"] = f"by {note.added['author']} on {note.added['time'][:10]}, in {note.added['commit'][:12]}"
-    for name, value in facts.items():
-        for text in _values(value):
-            say(f"{dim(name.replace('_', ' ').ljust(14))}{text}")
+    for name, value in _fields(note, file).items():
+        label = dim(name.replace("_", " ").ljust(_LABEL_WIDTH))
+        for text in _value_lines(value):
+            say(f"{label}{text}")
     if note.body:
         say()
-        say("\n".join(bold(line) if line.startswith("## ") else line for line in note.body.split("\n")))
+        say("\n".join(body_lines(note)))
+
+
+def _fields(note: "Shown", file: str) -> dict[str, object]:
+    fields: dict[str, object] = {"id": note.id, "kind": kind(note) + _marks(note), "file": file}
+    shown_elsewhere = ("title", "body", "status", "origin", "pinned", *fields)
+    for name, value in vars(note).items():
+        if name not in shown_elsewhere:
+            fields[name] = value
+    added = note.added
+    if added:
+        fields["added"] = f"by {added['author']} on {added['time'][:10]}, in {added['commit'][:12]}"
+    return fields
+
+
+def _value_lines(value: object) -> list[str]:
+    """Return a field's value as lines: one for each item of a mapping, and none if it is empty."""
+    if isinstance(value, dict):
+        lines = []
+        for name, item in value.items():
+            lines += [f"{name}: {text}" for text in _value_lines(item)]
+        return lines
+    if value is None or value == ():
+        return []
+    if isinstance(value, tuple):
+        return [", ".join(value)]
+    return [str(value)]
 
 
 def _print_entry(note: Note, title: str, lines: Sequence[str], *, first: bool) -> None:
@@ -174,13 +200,43 @@ def _print_entry(note: Note, title: str, lines: Sequence[str], *, first: bool) -
     say(title)
     for line in filter(None, lines):
         say(f"  {line}")
-    paths = ", ".join(note.paths[:_MOST_PATHS]) + (", …" if len(note.paths) > _MOST_PATHS else "")
-    say(f"  {kind(note)} {dim(note.id + marks(note) + (f', about {paths}' if paths else ''))}")
+    facts = note.id + _marks(note)
+    if note.paths:
+        facts += f", about {', '.join(note.paths[:_MOST_PATHS])}"
+    if len(note.paths) > _MOST_PATHS:
+        facts += ", …"
+    say(f"  {kind(note)} {dim(facts)}")
 
 
-def _values(value: object) -> list[str]:
-    if isinstance(value, dict):
-        return [f"{name}: {text}" for name, item in value.items() for text in _values(item)]
-    if isinstance(value, tuple):
-        return [", ".join(value)] if value else []
-    return [] if value is None else [str(value)]
+def _marks(note: Note) -> str:
+    """Return what sets a note apart, to follow its title."""
+    marks = []
+    if note.status != "active":
+        marks.append(note.status)
+    if note.origin != "repo":
+        marks.append(note.origin)
+    if note.pinned:
+        marks.append("pinned")
+    return f" ({', '.join(marks)})" if marks else ""
+
+
+def _short_id(note: Note) -> str:
+    """Return the end of an id where that is enough, which it isn't for a pack's note."""
+    if ":" in note.id:
+        return note.id
+    return random_ending(note.id) or note.id
+
+
+def _highlighted(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    for start, end in sorted(spans, reverse=True):
+        word = click.style(text[start:end], fg="yellow", bold=True)
+        text = text[:start] + word + text[end:]
+    return text
+
+
+def _fit_line(text: str, used: int) -> str:
+    """Return a text cut to the rest of the terminal's line."""
+    room = max(shutil.get_terminal_size().columns - used, 20)
+    if len(text) <= room:
+        return text
+    return text[: room - 1] + "…"

@@ -1,8 +1,8 @@
-"""`prewarm`, `search`, `list`, `show` and `why`."""
+"""The commands that read notes: `prewarm`, `search`, `list`, `show`, `why` and `browse`."""
 
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +10,9 @@ from memfiles.errors import UsageError
 from memfiles.store.entry import LOCAL
 from memfiles.ui.cli import output
 from memfiles.ui.cli.app import App, command, filter_options, id_argument, reading_values, time_options
+
+if TYPE_CHECKING:
+    from memfiles.push.block import Block
 
 
 @command("prewarm", example='memfiles prewarm --goal "add retries to the billing client"')
@@ -24,11 +27,7 @@ def prewarm(app: App, write: bool, **values: Any) -> None:
     if app.json:
         output.print_json(vars(block) | app.as_of)
     elif write:
-        files = ", ".join(app.shown(file) for file in app.store.config().files) or "no file, as prewarm.files is empty"
-        left_out = f"; {block.omitted:,} did not fit" if block.omitted else ""
-        output.say(
-            f"The block ({output.count(len(block.ids), 'note')}, {block.tokens} tokens{left_out}) is in {files}."
-        )
+        _say_block_written(app, block)
     elif block.text:
         click.echo(block.text, nl=False)
     else:
@@ -41,11 +40,12 @@ def prewarm(app: App, write: bool, **values: Any) -> None:
 @filter_options
 def search(app: App, query: tuple[str, ...], **values: Any) -> None:
     """Find notes, by a plain question or by words."""
-    hits = app.memory.search(" ".join(query), **reading_values(app, values))
+    text = " ".join(query)
+    hits = app.memory.search(text, **reading_values(app, values))
     if app.json:
         app.print_notes(hits)
     elif hits:
-        output.print_hits(hits, " ".join(query))
+        output.print_hits(hits, text)
     else:
         output.remark("No note matches.")
 
@@ -56,9 +56,11 @@ def list_(app: App, **values: Any) -> None:
     """List the notes in force, newest first."""
     found = app.memory.list(**reading_values(app, values))
     if app.json:
-        return app.print_notes(found)
+        app.print_notes(found)
+        return
     output.print_table(found)
-    return output.remark(output.count(len(found), "note")) if sys.stdout.isatty() else None
+    if sys.stdout.isatty():
+        output.remark(output.count(len(found), "note"))
 
 
 @command("show", example="memfiles show k3x9q")
@@ -73,7 +75,8 @@ def show(app: App, reference: str, **values: Any) -> None:
     if app.json:
         output.print_json(vars(note) | app.as_of)
     else:
-        output.print_note(note, app.shown(note.file) if note.origin in LOCAL else note.file)
+        file = app.shown(note.file) if note.origin in LOCAL else note.file
+        output.print_note(note, file)
 
 
 @command("why", example="memfiles why src/api/client.py")
@@ -90,23 +93,34 @@ def why(app: App, paths: tuple[str, ...], **values: Any) -> None:
         output.remark(f"No note is about {', '.join(paths)}.")
 
 
-# `browse`.
-
-
 @command("browse", example="memfiles browse --out public")
 @click.option("--out", type=click.Path(), metavar="DIR", help="Only write the site, to DIR, without private notes.")
 def browse(app: App, out: str | None) -> None:
     """See the memory in a browser: notes, graph, timeline, health."""
     if out == "":
         raise UsageError("--out is empty; name a folder, such as public")
-    site = app.memory.browse(out=out and os.path.join(app.cwd, out))
+    folder = os.path.join(app.cwd, out) if out else None
+    site = app.memory.browse(out=folder)
     if app.json:
         output.print_json(site)
     else:
         output.say(f"Wrote {output.count(site.notes, 'note')} to {site.file}")
     if not out:
-        import pathlib
-        import webbrowser
+        _open_in_browser(site.file)
 
-        if not webbrowser.open(pathlib.Path(site.file).as_uri()):
-            output.remark("No browser was found; open that file in one.")
+
+def _say_block_written(app: App, block: "Block") -> None:
+    size = f"{output.count(len(block.ids), 'note')}, {block.tokens} tokens"
+    if block.omitted:
+        size += f"; {block.omitted:,} did not fit"
+    files = ", ".join(app.shown(file) for file in app.store.config().files)
+    output.say(f"The block ({size}) is in {files or 'no file, as prewarm.files is empty'}.")
+
+
+def _open_in_browser(file: str) -> None:
+    # The other commands here are run often, and can do without these.
+    import pathlib
+    import webbrowser
+
+    if not webbrowser.open(pathlib.Path(file).as_uri()):
+        output.remark("No browser was found; open that file in one.")

@@ -1,4 +1,4 @@
-"""`add`, `add-convention` and `add-correction`."""
+"""The commands that write notes: the three that add one, and `edit`, `retire`, `forget` and `feedback`."""
 
 import os
 import sys
@@ -16,6 +16,7 @@ from memfiles.ui.cli import output
 from memfiles.ui.cli.app import App, add_options, command, id_argument, note_options, note_values
 
 _QUESTIONS = {"tried": "What was tried", "wrong_because": "Why was that wrong", "fix": "What is the fix"}
+_ALREADY_THERE = "Already there:"
 
 
 @command(
@@ -35,11 +36,13 @@ def add_correction(app: App, title: str | None, **values: Any) -> None:
     """
     missing = [name for name in _QUESTIONS if values[name] is None]
     if missing and not sys.stdin.isatty():
-        raise click.UsageError("missing " + ", ".join(f"--{name.replace('_', '-')}" for name in missing))
+        options = ["--" + name.replace("_", "-") for name in missing]
+        raise click.UsageError(f"missing {', '.join(options)}")
     app.store.require()
     for name in missing:
         values[name] = click.prompt(_QUESTIONS[name], prompt_suffix="? ", err=True)
-    report(app, app.memory.add_correction(title, **note_values(app, values)), "Already there:")
+    note = app.memory.add_correction(title, **note_values(app, values))
+    _print_written(app, note, _ALREADY_THERE)
 
 
 @command(
@@ -51,7 +54,8 @@ def add_correction(app: App, title: str | None, **values: Any) -> None:
 @add_options
 def add_convention(app: App, rule: str, **values: Any) -> None:
     """Record a rule that the team follows."""
-    report(app, app.memory.add_convention(rule, **note_values(app, values)), "Already there:")
+    note = app.memory.add_convention(rule, **note_values(app, values))
+    _print_written(app, note, _ALREADY_THERE)
 
 
 @command("add", example='memfiles add "Queue jobs in Postgres" --kind decision --body "One less server to run."')
@@ -70,18 +74,8 @@ def add(app: App, title: str, body: str, **values: Any) -> None:
     if body == "-":
         # Enough to tell that a note is too large, in any encoding.
         body = decode(sys.stdin.buffer.read(4 * MAX_BYTES + 4), "standard input")
-    report(app, app.memory.add(title, body=body, **note_values(app, values)), "Already there:")
-
-
-def report(app: App, note: Written, otherwise: str) -> None:
-    """`otherwise` is the word for a note whose file is not new."""
-    if app.json:
-        return output.print_json(note)
-    output.say(f"{'Added' if note.new else otherwise} {output.bold(app.shown(note.file))}")
-    return output.say(note.delivery)
-
-
-# `edit`, `retire` and `forget`.
+    note = app.memory.add(title, body=body, **note_values(app, values))
+    _print_written(app, note, _ALREADY_THERE)
 
 
 @command("edit", example="memfiles edit k3x9q --pin")
@@ -93,10 +87,12 @@ def edit(app: App, reference: str, **values: Any) -> None:
     Paths, tags and links are added to those it has. An empty value clears: `--path "" --path src` leaves only src.
     """
     reference = app.reference(reference)
-    if any(value not in (None, ()) for value in values.values()):
-        report(app, app.memory.edit(reference, **note_values(app, values)), "Saved")
+    has_options = any(value not in (None, ()) for value in values.values())
+    if has_options:
+        note = app.memory.edit(reference, **note_values(app, values))
     else:
-        report(app, _in_editor(app, reference), "Saved")
+        note = _edit_in_editor(app, reference)
+    _print_written(app, note, "Saved")
 
 
 @command("retire", example='memfiles retire k3x9q --reason "We left Heroku"')
@@ -105,7 +101,8 @@ def edit(app: App, reference: str, **values: Any) -> None:
 @click.option("--valid-until", metavar="DATE", help="When it ends, if not now.")
 def retire(app: App, reference: str, reason: str | None, valid_until: str | None) -> None:
     """End a note's validity, and keep its file."""
-    report(app, app.memory.retire(app.reference(reference), reason=reason, valid_until=valid_until), "Retired")
+    note = app.memory.retire(app.reference(reference), reason=reason, valid_until=valid_until)
+    _print_written(app, note, "Retired")
 
 
 @command("forget", example="memfiles forget store-times-in-utc-k3x9q")
@@ -117,9 +114,12 @@ def forget(app: App, reference: str) -> None:
     """
     gone = app.memory.forget(app.reference(reference))
     if app.json:
-        return output.print_json(gone)
-    history = " Git history still holds it; only rewriting history removes it from there."
-    return output.say(f"Deleted {output.bold(app.shown(gone.file))}.{history if gone.in_history else ''}")
+        output.print_json(gone)
+        return
+    line = f"Deleted {output.bold(app.shown(gone.file))}."
+    if gone.in_history:
+        line += " Git history still holds it; only rewriting history removes it from there."
+    output.say(line)
 
 
 @command("feedback", example="memfiles feedback k3x9q --misled")
@@ -135,31 +135,47 @@ def feedback(app: App, reference: str, helped: bool, misled: bool) -> None:
         raise click.UsageError("give one of --helped and --misled")
     note = app.memory.feedback(app.reference(reference), helped=helped)
     if app.json:
-        return output.print_json(note)
-    return output.say(f"{output.bold(note.id)} now ranks {'higher' if helped else 'lower'} in this clone.")
+        output.print_json(note)
+    else:
+        direction = "higher" if helped else "lower"
+        output.say(f"{output.bold(note.id)} now ranks {direction} in this clone.")
 
 
-def _in_editor(app: App, reference: str) -> Written:
-    """The editor gets a copy, so that the store never holds a half-made or refused edit."""
+def _print_written(app: App, note: Written, verb_if_old: str) -> None:
+    """Print a note's file and how the note reaches agents. A file that isn't new gets `verb_if_old`."""
+    if app.json:
+        output.print_json(note)
+        return
+    verb = "Added" if note.new else verb_if_old
+    output.say(f"{verb} {output.bold(app.shown(note.file))}")
+    output.say(note.delivery)
+
+
+def _edit_in_editor(app: App, reference: str) -> Written:
+    """Let the user edit a copy of a note, so that the store never holds a half-made or refused edit."""
+    # `feedback` and `--help` can do without these.
     from memfiles.store.writer import require_local
     from memfiles.write.edit import rewrite
 
     snapshot = app.store.worktree()
     entry = snapshot.find(reference)
     require_local(entry)
-    if not sys.stdin.isatty() and not (os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+    names_editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not sys.stdin.isatty() and not names_editor:
         raise click.UsageError(f"there is no terminal for an editor; give an option, or change {entry.file}")
     before = snapshot.read(entry)
     if isinstance(before, str):
         raise InvalidFileError(entry.file, 1, before)
-    copy = os.path.join(state.private_dir_for_writing(app.store.repo), f"editing-{os.getpid()}-{entry.name}.md")
+    folder = state.private_dir_for_writing(app.store.repo)
+    copy = os.path.join(folder, f"editing-{os.getpid()}-{entry.name}.md")
     files.write(copy, before)
     try:
         click.edit(filename=copy)
         rewrite(app.store, entry.file, before, files.read(copy) or b"")
     except (MemfilesError, click.ClickException) as error:
         if files.read(copy) != before:
-            raise MemfilesError(f"{error}. Your edit is kept in {copy}", code=getattr(error, "code", None)) from None
+            code = error.code if isinstance(error, MemfilesError) else None
+            raise MemfilesError(f"{error}. Your edit is kept in {copy}", code=code) from None
         files.remove(copy)
         raise
     files.remove(copy)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import memfiles
-from memfiles.ui.cli.main import GROUPS, cli
+from memfiles.ui.cli import GROUPS, cli
 from tests.project import Project
 
 

@@ -8,7 +8,7 @@ from mcp import MCPError
 
 from memfiles.push.templates import shipped
 from memfiles.push.tokens import estimate
-from memfiles.ui.cli.main import GROUPS
+from memfiles.ui.cli import GROUPS
 from memfiles.ui.mcp.tools import TOOLS
 from tests.project import Project
 
