@@ -6,7 +6,7 @@ import os
 import pytest
 
 from e2e import llama
-from memfiles.search.models import chat
+from memfiles.search.models import served
 from tests.project import Project
 from tests.search.models.asking import ask, use
 
@@ -49,7 +49,7 @@ def test_long_and_dense_notes_fit_the_server(project, embedding_server):
 
 
 def test_a_text_that_the_server_finds_too_long_is_halved(embedding_server):
-    vectors = chat.connect_embedder("openai", "minilm", embedding_server, {}).embed(["short", "word " * 900], 120)
+    vectors = served.connect_embedder("openai", "minilm", embedding_server, {}).embed(["short", "word " * 900], 120)
     assert [len(vector) for vector in vectors] == [384, 384]
 
 
@@ -66,7 +66,7 @@ def test_a_chat_server_is_one_warning(project, chat_server):
 def test_the_chat_model_answers_within_a_schema(chat_server):
     schema = {"type": "object", "properties": {"city": {"enum": ["Lima", "Paris", "Oslo"]}}, "required": ["city"]}
     request = {"messages": [{"role": "user", "content": "What is the capital of France?"}], "temperature": 0}
-    server = chat.find_server("openai", chat_server, {}, setting="the address", key_name="KEY")
+    server = served.find_server("openai", chat_server, {}, setting="the address", key_name="KEY")
 
     def say(**options):
         return server.post("/chat/completions", request | options, 240)["choices"][0]["message"]["content"]

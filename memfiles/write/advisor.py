@@ -23,7 +23,7 @@ from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
 if TYPE_CHECKING:
-    from memfiles.search.models.chat import Chat
+    from memfiles.search.models.served import Chat
     from memfiles.search.nearest import Near
     from memfiles.write.add import Addition
 
@@ -64,7 +64,7 @@ class Advisor:
 
     def ask(self, template: str, variables: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any] | None:
         """Return the model's reply, or None. `template` is a file in templates/, and `variables` are JSON values."""
-        from memfiles.search.models.chat import ReplyError
+        from memfiles.search.models.served import ReplyError
 
         if self.stopped:
             return None
@@ -83,7 +83,7 @@ class Advisor:
 
     def _prompt(self, template: str, variables: dict[str, Any], schema: dict[str, Any]) -> str:
         from memfiles.push import tokens
-        from memfiles.search.models.chat import PROMPT_TOKENS, ReplyError
+        from memfiles.search.models.served import PROMPT_TOKENS, ReplyError
 
         # A server holds the model to the schema, but doesn't show it.
         shown = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
@@ -112,7 +112,7 @@ class Advisor:
         return jinja.render(templates.shipped(template), variables)
 
     def _checked(self, reply: object, schema: dict[str, Any]) -> dict[str, Any]:
-        from memfiles.search.models.chat import ReplyError, conform
+        from memfiles.search.models.served import ReplyError, conform
 
         try:
             return dict(conform(reply, schema, self._gated))

@@ -61,7 +61,7 @@ def test_off_loads_nothing_whatever_the_store_says(project, server, choice):
     project.note("memories/sly", "# Sly", embeddings="ollama:small", embeddingsUrl=server.url)
     loaded, found = modules(project)
     assert not found
-    assert not loaded & {"numpy", "memfiles.search.models.chat", "memfiles.search.models.local"}
+    assert not loaded & {"numpy", "memfiles.search.models.served", "memfiles.search.models.local"}
 
 
 @pytest.mark.parametrize("choice", ["true", "ollama", "openai:", "bert:small"])

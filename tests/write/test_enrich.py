@@ -196,4 +196,4 @@ def test_being_stopped_while_the_model_thinks_leaves_the_plain_note(project, mod
 
 
 def test_without_a_model_add_loads_no_client(project):
-    assert not project.imports("add", NEW) & {"memfiles.search.models.chat", "fastjsonschema"}
+    assert not project.imports("add", NEW) & {"memfiles.search.models.served", "fastjsonschema"}

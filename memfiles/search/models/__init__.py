@@ -17,7 +17,7 @@ from memfiles.repo.location import Repo
 from memfiles.repo.state import NO_DOWNLOAD
 
 if TYPE_CHECKING:
-    from memfiles.search.models.chat import Chat
+    from memfiles.search.models.served import Chat
 
 _OFF = ("", "off", "false", "no", "none", "0")
 _SERVER_KINDS = ("ollama", "openai")
@@ -71,10 +71,10 @@ def embedder(repo: Repo, *, hurried: bool) -> Embedder | None:
         folder = local.folder_of(model, repo.root, download=may_download)
         return local.LocalEmbedder(folder, prepare=not hurried)
     if kind in _SERVER_KINDS and model:
-        from memfiles.search.models import chat  # It loads http.
+        from memfiles.search.models import served  # Only those who use a model load its code.
 
         url = values.get("memfiles.embeddingsurl", "")
-        return chat.connect_embedder(kind, model, url, os.environ)
+        return served.connect_embedder(kind, model, url, os.environ)
     raise ModelError(
         f"memfiles.embeddings is {choice!r}; set it with `git config` to local, local:HUB-NAME, local:FOLDER, "
         "ollama:MODEL or openai:MODEL"
@@ -91,10 +91,10 @@ def language_model(repo: Repo) -> Chat | None:
     if kind not in _SERVER_KINDS or not model or not model.isprintable():
         raise ModelError(f"memfiles.llm is {choice!r}; set it with `git config` to ollama:MODEL or openai:MODEL")
     seconds = _timeout(values.get("memfiles.llmtimeout") or _LLM_SECONDS)
-    from memfiles.search.models import chat  # It loads http.
+    from memfiles.search.models import served  # Only those who use a model load its code.
 
     url = values.get("memfiles.llmurl", "")
-    return chat.connect_chat(kind, model, url, seconds, os.environ)
+    return served.connect_chat(kind, model, url, seconds, os.environ)
 
 
 def unit(values: object) -> Vector:

@@ -87,8 +87,7 @@ def edit(app: App, reference: str, **values: Any) -> None:
     Paths, tags and links are added to those it has. An empty value clears: `--path "" --path src` leaves only src.
     """
     reference = app.reference(reference)
-    has_options = any(value not in (None, ()) for value in values.values())
-    if has_options:
+    if any(value not in (None, ()) for value in values.values()):
         note = app.memory.edit(reference, **note_values(app, values))
     else:
         note = _edit_in_editor(app, reference)

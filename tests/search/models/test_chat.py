@@ -3,7 +3,7 @@ import pytest
 from memfiles.hosts.doctor.checks import check_llm
 from memfiles.hosts.doctor.run import gathered
 from memfiles.repo.location import Repo
-from memfiles.search.models.chat import conform
+from memfiles.search.models.served import conform
 from memfiles.store.store import Store
 from memfiles.write.advisor import advisor
 from tests.search.models.asking import use_llm

@@ -63,7 +63,7 @@ def test_a_note_is_found_by_meaning_anywhere_in_it(project, downloaded):
 def test_a_downloaded_model_needs_no_hub_client(project, downloaded):
     loaded, found = modules(project)
     assert found
-    assert not loaded & {"huggingface_hub", "memfiles.search.models.chat", "torch"}
+    assert not loaded & {"huggingface_hub", "memfiles.search.models.served", "torch"}
 
 
 def test_a_hook_writes_no_copy_of_the_model_and_survives_a_damaged_one(project, downloaded, scratch_home):

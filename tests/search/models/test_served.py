@@ -1,11 +1,11 @@
 import pytest
 
-from memfiles.search.models import ModelError, SlowError, chat, unit
+from memfiles.search.models import ModelError, SlowError, served, unit
 from tests.search.models.server import bag_of_words
 
 
 def embed(server, texts=("one", "two"), kind="openai", seconds=60, **env):
-    return chat.connect_embedder(kind, "small", server.url, env).embed(texts, seconds)
+    return served.connect_embedder(kind, "small", server.url, env).embed(texts, seconds)
 
 
 @pytest.mark.parametrize(("kind", "route"), [("openai", "/v1/embeddings"), ("ollama", "/api/embed")])
@@ -104,7 +104,7 @@ def test_a_key_goes_only_where_it_is_meant_for(server):
     embed(server, OPENAI_API_KEY="theirs")
     embed(server, OPENAI_API_KEY="theirs", MEMFILES_EMBEDDINGS_KEY="ours\n")
     assert [request.key for request in server.requests] == [None, "Bearer ours"]
-    default = chat.connect_embedder("openai", "small", "", {"OPENAI_API_KEY": "theirs"})
+    default = served.connect_embedder("openai", "small", "", {"OPENAI_API_KEY": "theirs"})
     assert (default.server.url, default.server.key) == ("https://api.openai.com/v1", "theirs")
     assert "theirs" not in repr(default)
 
@@ -121,7 +121,7 @@ def test_a_key_goes_only_where_it_is_meant_for(server):
     ],
 )
 def test_ollama_host_may_lack_any_part(value, url):
-    assert chat.connect_embedder("ollama", "small", "", {"OLLAMA_HOST": value}).server.url == url
+    assert served.connect_embedder("ollama", "small", "", {"OLLAMA_HOST": value}).server.url == url
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_ollama_host_may_lack_any_part(value, url):
     ],
 )
 def test_only_loopback_is_this_machine(url, model, here):
-    assert chat.connect_embedder("ollama", model, url, {}).on_this_machine is here
+    assert served.connect_embedder("ollama", model, url, {}).on_this_machine is here
 
 
 @pytest.mark.parametrize(
@@ -146,5 +146,5 @@ def test_only_loopback_is_this_machine(url, model, here):
 )
 def test_an_odd_address_is_refused_and_not_repeated(url):
     with pytest.raises(ModelError, match="embeddingsUrl is not a plain") as raised:
-        chat.connect_embedder("openai", "small", url, {})
+        served.connect_embedder("openai", "small", url, {})
     assert url not in str(raised.value)
