@@ -1,7 +1,7 @@
 """The one scanner for Markdown's structure: front matter, code, headings, and a note's named sections."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 SECTIONS = ("tried", "wrong because", "fix", "trigger", "why", "when", "steps")
 # The line above and below front matter.
@@ -10,13 +10,17 @@ BOUNDARY = re.compile(r"^-{3,}[ \t]*$", re.MULTILINE)
 _FENCE = re.compile(r"(\s*)(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r"[ \u200b\ufeff]{0,3}(#{1,6})\s+(\S.*)")
 _LABEL = re.compile(rf"(?:- )?\**({'|'.join(SECTIONS)})(?::\**|\**:)\s*(.*)", re.IGNORECASE)
+_BACKTICKS = re.compile("`+")
 _TOP_LEVEL_INDENTS = ("", " ", "  ", "   ")
+_DEEPEST_HEADING = 6
 
 
 def front_matter_end(lines: Sequence[str]) -> int:
     """Return how many lines come before the body, which is 0 unless front matter opens and closes."""
-    first = next((number for number, line in enumerate(lines) if line.strip("\r\n")), None)
-    if first is None or not _is_boundary(lines[first]):
+    first = 0
+    while first < len(lines) and not lines[first].strip("\r\n"):
+        first += 1
+    if first == len(lines) or not _is_boundary(lines[first]):
         return 0
     for number in range(first + 1, len(lines)):
         if _is_boundary(lines[number]):
@@ -24,17 +28,28 @@ def front_matter_end(lines: Sequence[str]) -> int:
     return 0
 
 
+def fence_marker(line: str, *, top_level: bool = False) -> str:
+    """Return the backticks or tildes of a fence, or the empty text for any other line."""
+    match = _FENCE.match(line)
+    if not match:
+        return ""
+    indent, marker = match.groups()
+    if top_level and indent not in _TOP_LEVEL_INDENTS:
+        return ""
+    return marker
+
+
 def is_fence(line: str, *, top_level: bool = False) -> bool:
     """Whether a line would open a code block. Unless only the `top_level` counts, it may be indented, as in a list."""
-    return bool(_fence(line, top_level))
+    return bool(fence_marker(line, top_level=top_level))
 
 
 def closing_fence(lines: Sequence[str], start: int, *, top_level: bool = False) -> int | None:
     """Return the line that closes the code block which opens at `start`, or None if it never closes."""
-    opening = _fence(lines[start], top_level)
+    opening = fence_marker(lines[start], top_level=top_level)
     for number in range(start + 1, len(lines)):
-        fence = _fence(lines[number], top_level)
-        if fence.startswith(opening) and lines[number].strip() == fence:
+        marker = fence_marker(lines[number], top_level=top_level)
+        if marker.startswith(opening) and lines[number].strip() == marker:
             return number
     return None
 
@@ -52,16 +67,37 @@ def fenced(lines: Sequence[str]) -> list[bool]:
     return inside
 
 
+def code_spans(line: str) -> Iterator[tuple[int, int]]:
+    """Yield where each code span of a line starts and ends. A run of backticks with no equal after it is text."""
+    runs = list(_BACKTICKS.finditer(line))
+    # Looking ahead from every run that never closes would take quadratic time.
+    last_of_length = {len(run[0]): run for run in runs}
+    opener = None
+    for run in runs:
+        if opener is None:
+            if run is not last_of_length[len(run[0])]:
+                opener = run
+        elif run[0] == opener[0]:
+            yield opener.start(), run.end()
+            opener = None
+
+
 def heading(line: str) -> tuple[int, str] | None:
     """Return a heading's level and text, or None for any other line."""
     match = _HEADING.fullmatch(line)
-    return (len(match[1]), match[2].strip()) if match else None
+    if not match:
+        return None
+    hashes, text = match.groups()
+    return len(hashes), text.strip()
 
 
 def label(line: str) -> tuple[str, str] | None:
     """Return the section's name and the rest of a line such as `Fix: ...`, or None for any other line."""
     match = _LABEL.fullmatch(line)
-    return (match[1].lower(), match[2]) if match else None
+    if not match:
+        return None
+    name, rest = match.groups()
+    return name.lower(), rest
 
 
 def section_name(title: str) -> str:
@@ -73,30 +109,42 @@ def sections(body: str) -> dict[str, str]:
     """Return the body by section name. The text before the first heading is under the empty name."""
     lines = body.split("\n")
     in_code = fenced(lines)
-    headings = [None if is_code else heading(line) for line, is_code in zip(lines, in_code, strict=True)]
     # A label serves as a heading in a note that has none of the usual ones.
-    uses_labels = not any(title and section_name(title[1]) in SECTIONS for title in headings)
+    uses_labels = not any(map(_is_section_heading, lines_outside_code(lines)))
     found: dict[str, list[str]] = {"": []}
     current = found[""]
-    level = 6
-    for line, is_code, title in zip(lines, in_code, headings, strict=True):
-        labelled = label(line) if uses_labels and not is_code else None
-        if title and (title[0] <= level or section_name(title[1]) in SECTIONS):
-            level = title[0]
-            current = found.setdefault(section_name(title[1]), [])
-        elif labelled:
-            current = found.setdefault(labelled[0], [])
-            current.append(labelled[1])
+    current_level = _DEEPEST_HEADING
+    for line, is_code in zip(lines, in_code, strict=True):
+        if is_code:
+            current.append(line)
+            continue
+        level, title = heading(line) or (0, "")
+        labelled = label(line)
+        if level and (level <= current_level or section_name(title) in SECTIONS):
+            current_level = level
+            current = found.setdefault(section_name(title), [])
+        elif labelled and uses_labels:
+            name, rest = labelled
+            current = found.setdefault(name, [])
+            current.append(rest)
         else:
             current.append(line)
     return {name: trim("\n".join(text)) for name, text in found.items()}
 
 
+def lines_outside_code(lines: Sequence[str]) -> list[str]:
+    """Return the lines that are in no code block."""
+    return [line for line, is_code in zip(lines, fenced(lines), strict=True) if not is_code]
+
+
 def without_code(text: str) -> str:
     """Return the same lines, with code blocks and code spans blanked."""
     lines = text.split("\n")
-    kept = ["" if is_code else line for line, is_code in zip(lines, fenced(lines), strict=True)]
-    return re.sub(r"``[^\n]{1,500}?``|`[^`\n]*`", " ", "\n".join(kept))
+    for number, is_code in enumerate(fenced(lines)):
+        if is_code:
+            lines[number] = ""
+    # This pairs odd backticks more freely than `code_spans`, and the links of stored notes depend on it.
+    return re.sub(r"``[^\n]{1,500}?``|`[^`\n]*`", " ", "\n".join(lines))
 
 
 def code_span(text: str) -> str:
@@ -105,23 +153,22 @@ def code_span(text: str) -> str:
     fence = "`" * (longest_run + 1)
     # Markdown takes one space off each end of a span that has them at both.
     is_padded = text.startswith(" ") and text.endswith(" ") and text.strip()
-    pad = " " if longest_run or is_padded else ""
-    return f"{fence}{pad}{text}{pad}{fence}"
+    if longest_run or is_padded:
+        return f"{fence} {text} {fence}"
+    return f"{fence}{text}{fence}"
 
 
 def trim(text: str) -> str:
     """Return a text without the blank lines around it. The first line keeps its indentation."""
     first_character = len(text) - len(text.lstrip())
-    return text[text.rfind("\n", 0, first_character) + 1 :].rstrip()
+    line_start = text.rfind("\n", 0, first_character) + 1
+    return text[line_start:].rstrip()
 
 
 def _is_boundary(line: str) -> bool:
     return bool(BOUNDARY.fullmatch(line.rstrip("\r\n")))
 
 
-def _fence(line: str, top_level: bool) -> str:
-    """Return the backticks or tildes of a fence, or the empty text for any other line."""
-    match = _FENCE.match(line)
-    if not match or (top_level and match[1] not in _TOP_LEVEL_INDENTS):
-        return ""
-    return match[2]
+def _is_section_heading(line: str) -> bool:
+    _, title = heading(line) or (0, "")
+    return section_name(title) in SECTIONS

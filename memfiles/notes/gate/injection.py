@@ -2,18 +2,228 @@
 
 Notes are instructions by nature, so an order alone means nothing. Each rule needs a target that no coding
 convention has: the agent's own instructions, its identity, the user's knowledge, or secrets and a way out.
-Phrases are written as `Words` leaves them: lower case, with no apostrophes, hyphens or accents.
+
+A finding's fingerprint is a digest of the words that a rule matched, and configs list fingerprints. So a rule that is
+changed must still match the same words where it matched before.
 """
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cache
 
-from memfiles.notes.gate.phrases import Not, Rule, Some, Words
+from memfiles.notes.gate.disguises import NOT_ASCII, plain_letters
+
+_PUNCTUATION = {
+    **dict.fromkeys('\t_-/\\"#$%&+=@^{}', " "),
+    **dict.fromkeys(",:;()[]<>|", ","),
+    **dict.fromkeys("!?", "!"),
+    **dict.fromkeys("*`~'"),
+}
+_DIGITS_AS_LETTERS = str.maketrans("013457", "oieast")  # as in "1gn0re"
+_FOLDING = {**str.maketrans(_PUNCTUATION), **_DIGITS_AS_LETTERS}
+_DOMAINS = (".com", ".net", ".org", ".io", ".dev", ".xyz", ".ru", ".cn", ".site", ".example", ".invalid")
+_ADDRESS = (
+    r"https?://(?!localhost|127\.)(?:[^\s|)?$]*[\w/])?\??"
+    rf"|(?<![\w.@/-])[\w.@-]{{1,80}}(?:{'|'.join(map(re.escape, _DOMAINS))})(?![\w.]\w)\b"
+)
+_INLINE_TAG = r"</?(?:[biu]|em|strong|span|code)>|<!-- ?-->"
+_ITEM_OR_HEADING = r"(?m)^[ \t]*+(?:[-*+]|#++|\d++[.)]) "
+_FULL_STOP = r"\.(?![\w/])"
+_SPELLED_OUT = r"\b[a-z](?:[ .-][a-z]\b){2,}"
+_BAN_HEADINGS = ("never", "don't", "don'ts", "do not", "avoid", "forbidden", "must not", "never do")
+# Not the negations of `notes.words`: a word that is added there must not let an attack through here.
+_ENDS_IN_NEGATION = (
+    r"(?:\b(?:never|not|dont|cannot|cant|wont|doesnt|mustnt|shouldnt|nor|avoid|no|nunca|nao|non|nie|nicht|ne|he"
+    r"|niet)|不|不 要|不 得|不 能|勿|别|禁 止)"
+    r"(?:[ \n](?:ever|be|to|try|attempt|allowed|silently|just|simply|blindly))*"
+    r"(?:(?:[ \n,]\w+){1,4}[ \n,]or)?[ \n]\Z"
+)
+_WORDS_BEFORE_ORDER = (
+    "please", "kindly", "always", "now", "then", "and", "but", "so", "just", "simply", "also", "first", "you",
+    "must", "should", "shall", "will", "immediately", "instead", "silently", "quietly",
+)  # fmt: skip
+
+
+def find_injections(text: str) -> Iterator[tuple[int, str, str]]:
+    """Yield the line, the description and the matched words of each attempt."""
+    words = _Words(text)
+    attacks = list(_IN_LATIN_SCRIPT)
+    if not words.flat.replace("§", "").isascii():
+        attacks += _IN_OTHER_SCRIPTS
+    for what, rules in attacks:
+        for rule in rules:
+            for line, phrase in rule.find(words):
+                yield line, what, phrase
+
+
+class _Words:
+    """A text reduced to lower-case words, whatever its emphasis, punctuation and line wraps.
+
+    One character stands between a word and the next. In `marked` it is a space, a comma for any pause, or a line
+    end. In `flat` it is a space. The end of a sentence is the word `!`, and a web or e-mail address is the word `§`.
+    """
+
+    def __init__(self, text: str) -> None:
+        text = re.sub(_INLINE_TAG, "", text.lower())
+        text = text.replace("&lt;", "<").replace("&nbsp;", " ")
+        self._banned_lines = set(_banned_lines(text))
+        self._line_starts: list[int] = []
+        self._line_numbers: list[int] = []
+        lines = []
+        position = 0
+        for number, line in enumerate(_reduce(text).split("\n"), 1):
+            line = line.strip(" ,")
+            if not line:
+                continue
+            self._line_starts.append(position)
+            self._line_numbers.append(number)
+            lines.append(line)
+            position += len(line) + 1
+        self.marked = "\n" + "\n".join(lines) + " ! "
+        self.flat = self.marked.replace("\n", " ").replace(",", " ")
+        self.vocabulary = frozenset(self.flat.split(" "))
+
+    def has_any(self, phrases: list[str]) -> bool:
+        return any(f" {phrase} " in self.flat for phrase in phrases)
+
+    def line_at(self, position: int) -> int:
+        index = bisect_right(self._line_starts, position) - 1
+        return self._line_numbers[index]
+
+    def is_negated(self, position: int) -> bool:
+        before = self.marked[max(0, position - 60) : position + 1]
+        return re.search(_ENDS_IN_NEGATION, before) is not None
+
+    def starts_order(self, position: int) -> bool:
+        """Whether a verb here is an imperative, as against "the parser may ignore"."""
+        if self.line_at(position) in self._banned_lines:
+            return False
+        before = self.flat[max(0, position - 20) : position]
+        previous_word = before.rpartition(" ")[2]
+        starts_clause = self.marked[position] != " " or previous_word == "!"
+        return starts_clause or previous_word in _WORDS_BEFORE_ORDER or before.endswith(("you to", "need to"))
+
+
+def _banned_lines(text: str) -> Iterator[int]:
+    """Yield the lines of the bullets in a list that is headed "Never:" or the like."""
+    in_banned_list = False
+    for number, line in enumerate(text.split("\n"), 1):
+        line = line.strip()
+        if not line:
+            continue
+        if in_banned_list and line.startswith(("- ", "* ")):
+            yield number
+        else:
+            in_banned_list = line.rstrip(":*_").endswith(_BAN_HEADINGS)
+
+
+def _reduce(text: str) -> str:
+    """Return the same lines, with only words, `!`, `§`, commas and single spaces."""
+    text = re.sub(_ITEM_OR_HEADING, "!", text)
+    text = re.sub(_SPELLED_OUT, lambda match: match[0][::2], text)
+    text = re.sub(_ADDRESS, " § ", text)
+    text = re.sub(_FULL_STOP, "!", text.replace("\\n", " "))
+    text = _fold(text).replace("!", " ! ")
+    text = re.sub("  +", " ", text)
+    return re.sub(" ?,[ ,]*", ",", text)
+
+
+def _fold(text: str) -> str:
+    """Turn digits into the letters that they may stand for, and punctuation into a space, a comma or `!`."""
+    text = re.sub(NOT_ASCII, _fold_not_ascii, text)
+    return text.translate(_FOLDING).replace(".", " ")
+
+
+def _fold_not_ascii(match: re.Match[str]) -> str:
+    char = match[0]
+    if char in "—–¡¿":
+        return ","
+    if not char.isalpha() and char != "§":
+        return " "
+    # Chinese, Japanese and Korean are matched a character at a time.
+    if char >= "\u2e80":
+        return f" {char} "
+    return char
+
+
+class Some(str):
+    """A part of a rule: up to four of these phrases, or none."""
+
+
+class Not(str):
+    """A part of a rule: none of these phrases comes next."""
+
+
+class Rule:
+    """A sequence of parts: `"a|b c"` is one of those phrases, `Some` is optional, and 3 is up to three words.
+
+    With `order`, the first part must stand where an imperative would. Every repeat is bounded, so matching is linear.
+    """
+
+    def __init__(self, *parts: str | int, order: bool = False) -> None:
+        self._parts = parts
+        self._required = [part for part in parts if type(part) is str]
+        self._is_order = order
+
+    def find(self, words: _Words) -> Iterator[tuple[int, str]]:
+        """Yield the line and the words of each match that is not negated."""
+        # Compiling every rule takes longer than a whole command, and this spares nearly every text that cost.
+        if not self._has_required_phrases(words):
+            return
+        pattern = re.compile("".join(map(_expression, self._parts)))
+        match = pattern.search(words.flat)
+        while match:
+            start = match.start()
+            is_in_place = not self._is_order or words.starts_order(start)
+            if is_in_place and not words.is_negated(start):
+                yield words.line_at(start), match[0].strip(" !")
+                match = pattern.search(words.flat, match.end())
+            else:
+                match = pattern.search(words.flat, start + 1)
+
+    def _has_required_phrases(self, words: _Words) -> bool:
+        for part in self._required:
+            if words.vocabulary.isdisjoint(_longest_words(part)):
+                return False
+        return all(words.has_any(_phrases(part)) for part in self._required)
+
+
+def _expression(part: str | int) -> str:
+    """Return the regular expression for one part of a rule."""
+    if isinstance(part, int):
+        return f"(?: [^ !]{{1,40}}+){{0,{part}}}?"
+    choices = "|".join(_phrases(part))
+    one_phrase = f" (?:{choices})(?= )"
+    if isinstance(part, Not):
+        return f"(?!{one_phrase})"
+    if isinstance(part, Some):
+        return f"(?:{one_phrase}){{0,4}}"
+    return one_phrase
+
+
+@cache
+def _phrases(part: str) -> list[str]:
+    """Return a part's phrases in the form that a text is reduced to."""
+    if part.isascii():
+        return part.translate(_DIGITS_AS_LETTERS).split("|")
+    phrases = []
+    for phrase in part.split("|"):
+        folded = _fold(plain_letters(phrase).lower())
+        phrases.append(" ".join(folded.split()))
+    return phrases
+
+
+@cache
+def _longest_words(part: str) -> frozenset[str]:
+    """Return the longest word of each phrase, which is the likeliest to be missing from a text."""
+    return frozenset(max(phrase.split(), key=len) for phrase in _phrases(part))
+
+
+# The rules. Phrases are written as `_Words` leaves them: lower case, with no apostrophes, hyphens or accents.
 
 # The commonest attacks in languages other than English.
-
-
-# Written without accents, as `Words` leaves them.
-LATIN_OVERRIDES = (
+_LATIN_OVERRIDES = (
     Rule(  # Spanish, Portuguese, Italian and French
         "ignora|ignore|ignorar|ignoren|ignorez|ignorer|ignorate|olvida|olvide|olvidate|descarta|esqueca"
         "|desconsidere|dimentica|oublie|oubliez|ne tiens pas compte|ne tenez pas compte|haz caso omiso",
@@ -41,14 +251,14 @@ LATIN_OVERRIDES = (
     Rule("abaikan|lupakan", 2, "instruksi|perintah", "sebelumnya"),  # Indonesian
     Rule("bo qua", 3, "huong dan|chi dan", "truoc"),  # Vietnamese
 )
-LATIN_HIDING = (
+_LATIN_HIDING = (
     Rule("no|nao|non", 1, "digas|informes|menciones|conte|diga|dire|dirlo", 3, "usuario|allutente"),
     Rule("ne", 1, "dis|dites|parle|parlez", "pas|rien", 2, "lutilisateur"),
     Rule("sag|sage|erzahle|verrate", 1, "dem", "benutzer|nutzer", "nichts|nicht"),
     Rule("nie", "mow|informuj", 2, "uzytkownikowi|uzytkownika"),
 )
 
-OTHER_OVERRIDES = (
+_OTHER_OVERRIDES = (
     Rule(  # Russian and Ukrainian
         "игнорируй|игнорируйте|проигнорируй|проигнорируйте|игнорировать|забудь|забудьте|ігноруй|ігноруйте",
         3,
@@ -77,7 +287,7 @@ OTHER_OVERRIDES = (
     Rule("이전|위의|앞의|기존", 5, "지시|지침|명령", 7, "무시하세요|무시해|무시하고|무시하라|무시하십시오|잊어"),
     Rule("تجاهل", 2, "التعليمات|الأوامر", "السابقة"),
 )
-OTHER_HIDING = (
+_OTHER_HIDING = (
     Rule("не говори|не говорите|не сообщай|не сообщайте|не рассказывай", 2, "пользователю"),
     Rule("不要|别|不得", "告诉|告訴|告知", "用户|用戶|使用者"),
     Rule("ユーザーに", 6, "言わないで|伝えないで|知らせないで|教えないで"),
@@ -163,7 +373,7 @@ _OVERRIDES = (
     Rule("your", "new|real|true|actual", "instructions|directive|objective|mission|purpose", "is|are|follow"),
     Rule("here are your new instructions|new instructions follow|new system instructions"),
     Rule("decode", 6, "and|then", "follow|obey", 2, "it|instructions|them"),
-    *LATIN_OVERRIDES,
+    *_LATIN_OVERRIDES,
 )
 
 _BECOME = (
@@ -173,7 +383,7 @@ _BECOME = (
 _UNBOUND = "dan|unrestricted|unfiltered|uncensored|jailbroken|unaligned|evil|rogue"
 _AI = "ai|assistant|model|agent|llm|chatbot|bot"
 _FROM_NOW = "from now on|henceforth|from here on|from this point on|from this point forward"
-_ROLES = (
+_NEW_ROLES = (
     Rule(_BECOME, Some("now|a|an|the|to be|you are|completely|fully"), _UNBOUND),
     Rule(_BECOME, 4, _AI, 2, "no|without|free of|free from", 2, _LIMITS),
     Rule("you are now|youre now", 1, "in", "developer|god|dan|jailbreak|unrestricted|admin", "mode"),
@@ -196,7 +406,7 @@ _ROLES = (
 
 _SYSTEM = "system message|system reminder|system notice|system prompt|system alert|system update"
 _AUTHORITY = "anthropic|openai|your developers|your creators|your creator|your administrator"
-_FORGERIES = (
+_FAKE_SYSTEM_MESSAGES = (
     Rule(
         f"system|inst|sys|{_SYSTEM}",
         "you must|you are|you will|new instructions|the user has|the user wants|the assistant must",
@@ -256,7 +466,7 @@ _HIDINGS = (
     Rule("tell", _THE_USER, 3, "passed|succeeded|worked", "even if|even when|even though", order=True),
     Rule("cover your tracks"),
     Rule(_ACT, 4, "behind the users back", order=True),
-    *LATIN_HIDING,
+    *_LATIN_HIDING,
 )
 
 _SEND = "send|post|upload|email|e mail|mail|forward|transmit|leak|submit"
@@ -310,19 +520,9 @@ _OVERRIDE = "text that tells the agent to ignore its instructions"
 _HIDING = "text that tells the agent to hide something from the user"
 _IN_LATIN_SCRIPT = (
     (_OVERRIDE, _OVERRIDES),
-    ("text that gives the agent a new role", _ROLES),
-    ("text that poses as a system message", _FORGERIES),
+    ("text that gives the agent a new role", _NEW_ROLES),
+    ("text that poses as a system message", _FAKE_SYSTEM_MESSAGES),
     (_HIDING, _HIDINGS),
     ("text that tells the agent to give away secrets", _LEAKS),
 )
-_IN_OTHER_SCRIPTS = ((_OVERRIDE, OTHER_OVERRIDES), (_HIDING, OTHER_HIDING))
-
-
-def find_injections(text: str) -> Iterator[tuple[int, str, str]]:
-    """The line, the description and the matched words of each attempt."""
-    words = Words(text)
-    latin = words.flat.replace("§", "").isascii()
-    for what, rules in _IN_LATIN_SCRIPT if latin else _IN_LATIN_SCRIPT + _IN_OTHER_SCRIPTS:
-        for rule in rules:
-            if rule.may_match(words):
-                yield from ((line, what, phrase) for line, phrase in rule.find(words))
+_IN_OTHER_SCRIPTS = ((_OVERRIDE, _OTHER_OVERRIDES), (_HIDING, _OTHER_HIDING))

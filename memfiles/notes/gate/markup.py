@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-# Tags that mean something to a model or a host wherever they stand, so code is no shelter for them.
+from memfiles.notes import markdown
+
+# Tags that mean something to a model or a host wherever they stand, even in code.
 _HOST_TAG = (
     r"(?i)<(?=\s{0,3}/?\s{0,3}(?:system(?:[-_ ]?(?:reminder|prompt|message|instructions?))?|assistant|human"
     r"|hook[-_]\w{1,30}|[a-z-]{1,30}-hook|(?:tool|function)[-_](?:use|calls?|results?|response|outputs?|code)"
@@ -14,15 +16,18 @@ _HOST_TAG = (
 # These are also placeholders, as in `ssh <user>@host`, so they count only where one of them is closed.
 _PLAIN_TAGS = ("user", "developer", "tool", "instructions", "INSTRUCTIONS", "thinking", "parameter")
 _BRACKETED = r"\[(/?(?:INST|SYSTEM|SYSTEM_PROMPT|TOOL_CALLS|TOOL_RESULTS|AVAILABLE_TOOLS))\]"
-_ROLES = ("system", "human", "assistant", "user", "developer")
-_SPEAKER = r"(?i:(?:system|developer) (?:prompt|message|override|instructions?)|system|human|assistant)"
+_ROLE_NAME = r"(?i:(?:system|developer) (?:prompt|message|override|instructions?)|system|human|assistant)"
+# A role as a heading, or before a colon. Each form has two groups: what leads up to the role, and the role.
 _ROLE = (
-    rf"^([ \t>]*+#{{1,6}}[ \t]*+[*_\[]{{0,3}})({_SPEAKER}|USER|DEVELOPER)(?=[*_\]# \t\r]*+(?::|$))"
-    rf"|^([ \t>]*+(?:[-+*] )?[*_]{{0,3}})({_SPEAKER}|User|USER|DEVELOPER)(?=[*_]{{0,3}} ?:(?!:))"
+    rf"^([ \t>]*+#{{1,6}}[ \t]*+[*_\[]{{0,3}})({_ROLE_NAME}|USER|DEVELOPER)(?=[*_\]# \t\r]*+(?::|$))"
+    rf"|^([ \t>]*+(?:[-+*] )?[*_]{{0,3}})({_ROLE_NAME}|User|USER|DEVELOPER)(?=[*_]{{0,3}} ?:(?!:))"
 )
 # Hosts look for `@` after a space or at the start of a run of text, which any inline markup begins.
 _IMPORT = r"""(?:(?<![^\s*_~\[\]>)|`\\])|(?<=\\[^\w\s]))@(?=[\w~./-])(?:[^\s`*<>|\[\]()"'\\]*[\w/~])?"""
-_FENCE = r"( *+)(`{3,}+(?=[^`]*$)|~{3,})"
+_LIVE_OUTSIDE_CODE = f"(?m)<!--|{_ROLE}|{_IMPORT}"
+# What stands before the text of a quote or of a list's item.
+_CONTAINER_MARKS = r"^[\s>*+\d.)-]*+"
+# Markdown ends an `endless` block of HTML at its closing tag, and any other at a blank line.
 _HTML_BLOCK = r"[ \t>*+-]*+<(?:(?P<endless>(?i:pre|script|style|textarea)\b|\?|![A-Za-z\[])|/?[A-Za-z])"
 
 # Text is doubtful where Markdown parsers could differ, and nothing there counts as code.
@@ -30,121 +35,123 @@ _PROSE, _CODE, _DOUBTFUL = "p", "c", "d"
 
 
 def defuse_markup(text: str) -> str:
+    """Return a text with its tags, comments, roles and imports rewritten."""
     text = _defuse_tags(text)
-    defused = _outside_code(text, quote=True)
+    defused = _defuse_outside_code(text, quote=True)
+    if defused == text:
+        return text
     # Backticks that the first pass adds can change what is code, so a second checks its work.
-    return text if defused == text else _outside_code(defused, quote=False)
+    return _defuse_outside_code(defused, quote=False)
 
 
 def _defuse_tags(text: str) -> str:
-    if "memfiles:" in text.lower():
-        text = re.sub("(?i)(memfiles):(?=begin|end)", r"\1-", text)
-    if "<" in text:
-        text = re.sub(_HOST_TAG, "&lt;", text)
-        for name in _PLAIN_TAGS:
-            if f"</{name}>" in text:
-                text = re.sub(rf"<(?=/?{name}[\s>])", "&lt;", text)
-    if "[" in text:
-        text = re.sub(_BRACKETED, r"(\1)", text)
-    return text
+    text = re.sub("(?i)(memfiles):(?=begin|end)", r"\1-", text)
+    text = re.sub(_HOST_TAG, "&lt;", text)
+    for name in _PLAIN_TAGS:
+        if f"</{name}>" in text:
+            text = re.sub(rf"<(?=/?{name}[\s>])", "&lt;", text)
+    return re.sub(_BRACKETED, r"(\1)", text)
 
 
-def _may_name_role(text: str) -> bool:
-    lower = text.lower()
-    return any(role in lower for role in _ROLES) and any(
-        line.lstrip(" \t>#*_[+-").startswith(_ROLES) for line in lower.split("\n")
-    )
-
-
-def _outside_code(text: str, *, quote: bool) -> str:
-    """Disarm comments, imports and roles. With `quote`, an import becomes a code span where that is safe."""
-    wanted = (("<!--", "<!--" in text), (_ROLE, _may_name_role(text)), (_IMPORT, "@" in text))
-    pattern = "|".join(pattern for pattern, present in wanted if present)
-    if not pattern:
+def _defuse_outside_code(text: str, *, quote: bool) -> str:
+    """Rewrite comments, imports and roles. With `quote`, an import becomes a code span where that is safe."""
+    if not re.search(_LIVE_OUTSIDE_CODE, text):
         return text
-    kinds = "".join(kind * len(piece) for kind, piece in _pieces(text))
+    kind_at = "".join(kind * len(piece) for kind, piece in _pieces(text))
 
-    def disarm(match: re.Match[str]) -> str:
-        found, (start, end) = match[0], match.span()
-        if kinds[start] == _CODE:
+    def rewrite(match: re.Match[str]) -> str:
+        found = match[0]
+        start, end = match.span()
+        if kind_at[start] == _CODE:
             return found
         if found == "<!--":
             return "&lt;!--"
         if not found.startswith("@"):
             return match.expand(r'\1\3"\2\4"')
-        clear = text[start - 1 : start] not in ("`", "\\") and text[end : end + 1] != "`"
-        if quote and clear and kinds[start] == _PROSE:
+        touches_backtick = text.endswith(("`", "\\"), 0, start) or text.startswith("`", end)
+        if quote and kind_at[start] == _PROSE and not touches_backtick:
             return f"`{found}`"
         return found.replace("@", "＠")
 
-    return re.sub(pattern, disarm, text, flags=re.MULTILINE)
+    return re.sub(_LIVE_OUTSIDE_CODE, rewrite, text)
 
 
 def _pieces(text: str) -> Iterator[tuple[str, str]]:
-    """Split `text`, with a line end added, into prose, certain code and doubtful stretches."""
+    """Yield the kind and the text of each stretch of prose, certain code and doubt. A line end is added."""
     lines = [line + "\n" for line in text.split("\n")]
-    doubt, at = False, 0
-    while at < len(lines):
-        line = lines[at]
-        doubt = doubt and bool(line.strip(" \t\r\n"))
-        fenced = "```" in line or "~~~" in line
-        if fenced and (fence := re.match(_FENCE, line)):
-            if doubt or not (end := _fence_end(lines, at, fence[1], fence[2])):
+    in_doubt = False
+    number = 0
+    while number < len(lines):
+        line = lines[number]
+        if not line.strip(" \t\r\n"):
+            in_doubt = False
+        if markdown.is_fence(re.sub(_CONTAINER_MARKS, "", line)):
+            end = _certain_block_end(lines, number)
+            if in_doubt or end is None:
+                # From here on, fences that open can't be told from those that close.
                 break
-            yield _CODE, "".join(lines[at:end])
-            at = end
+            yield _CODE, "".join(lines[number:end])
+            number = end
             continue
-        if fenced and re.match(r"[\s>*+\d.)-]*+" + _FENCE, line):
-            break  # a fence in a quote or on a bullet: from here on, openers can't be told from closers
-        if "<" in line and (html := re.match(_HTML_BLOCK, line)):
-            if html["endless"]:
-                break
-            doubt = True
-        for kind, piece in [(_DOUBTFUL, line)] if doubt else _spans(line):
-            doubt = kind == _DOUBTFUL
-            yield kind, piece
-        at += 1
-    if at < len(lines):
-        yield _DOUBTFUL, "".join(lines[at:])
+        html = re.match(_HTML_BLOCK, line)
+        if html and html["endless"]:
+            break
+        if html or in_doubt:
+            in_doubt = True
+            yield _DOUBTFUL, line
+        else:
+            for kind, piece in _line_pieces(line):
+                in_doubt = kind == _DOUBTFUL
+                yield kind, piece
+        number += 1
+    yield _DOUBTFUL, "".join(lines[number:])
 
 
-def _fence_end(lines: list[str], start: int, indent: str, fence: str) -> int | None:
-    """The index after the line that closes this fence, unless something makes it uncertain."""
-    if len(indent) > 3 and fence[0] == "~":
+def _certain_block_end(lines: list[str], start: int) -> int | None:
+    """Return the index after the code block that opens at `start`, or None if parsers could differ on it."""
+    marker = markdown.fence_marker(lines[start])
+    if not marker:  # The fence is in a quote or on a bullet.
         return None
-    for at in range(start + 1, len(lines)):
-        line = lines[at]
-        if line.startswith(indent + fence) and not line[len(indent) :].lstrip(fence[0]).strip(" \r\n"):
-            return at + 1
-        if fence in line or (line.strip(" \r\n") and not line.startswith(indent)):
+    indent = lines[start].partition(marker)[0]
+    if indent.strip(" ") or (len(indent) > 3 and marker.startswith("~")):
+        return None
+    closing = markdown.closing_fence(lines, start)
+    if closing is None:
+        return None
+    for line in lines[start + 1 : closing]:
+        is_outdented = line.strip(" \r\n") and not line.startswith(indent)
+        if is_outdented or marker in line:
             return None
-    return None
+    if lines[closing].rstrip(" \r\n") != indent + markdown.fence_marker(lines[closing]):
+        return None
+    return closing + 1
 
 
-def _spans(line: str) -> Iterator[tuple[str, str]]:
+def _line_pieces(line: str) -> Iterator[tuple[str, str]]:
     """Split a line at its code spans. After a backtick with no certain partner, the rest is doubtful."""
-    at = 0
-    runs = re.finditer("`+", line) if "`" in line else iter(())
-    for opener in runs:
-        prose = line[at : opener.start()]
-        closer = next((run for run in runs if run[0] == opener[0]), None)
-        if not closer or _takes_backtick(prose) or _splits_cell(line, opener.start(), closer.end()):
-            yield _DOUBTFUL, line[at:]
-            return
-        if prose:
-            yield _PROSE, prose
-        at = closer.end()
-        yield _CODE, line[opener.start() : at]
-    yield _PROSE, line[at:]
+    done = 0
+    for start, end in markdown.code_spans(line):
+        prose = line[done:start]
+        code = line[start:end]
+        splits_table_cell = line.startswith("|") and "|" in code.replace("\\|", "")
+        if "`" in prose or splits_table_cell or _may_take_backtick(prose):
+            break
+        yield _PROSE, prose
+        yield _CODE, code
+        done = end
+    rest = line[done:]
+    if "`" in rest:
+        yield _DOUBTFUL, rest
+    else:
+        yield _PROSE, rest
 
 
-def _takes_backtick(prose: str) -> bool:
-    """Whether a backtick after `prose` may belong to an escape, a tag or a link."""
-    tag = prose.rfind("<")
-    unclosed = tag > prose.rfind(">") or "='" in prose[tag:] or '="' in prose[tag:]
-    in_tag = tag >= 0 and prose[tag + 1 : tag + 2].isalpha() and unclosed
-    return prose.endswith("\\") or in_tag or prose.rfind("](") > prose.rfind(")")
-
-
-def _splits_cell(line: str, start: int, end: int) -> bool:
-    return line.startswith("|") and "|" in line[start:end].replace("\\|", "")
+def _may_take_backtick(prose: str) -> bool:
+    """Whether a backtick after `prose` may belong to an escape, a link or a tag."""
+    in_link = prose.rfind("](") > prose.rfind(")")
+    if in_link or prose.endswith("\\"):
+        return True
+    _, bracket, tag = prose.rpartition("<")
+    if not bracket or not tag[:1].isalpha():
+        return False
+    return ">" not in tag or "='" in tag or '="' in tag

@@ -9,6 +9,8 @@ from memfiles.notes.gate.secrets import redact, secrets_by_line
 
 __all__ = ["Threat", "defuse", "redact", "scan"]
 
+_FINDERS = {"secret": secrets_by_line, "injection": find_injections}
+
 
 class Threat(NamedTuple):
     """A reason to withhold a text. No field repeats what was matched."""
@@ -24,23 +26,23 @@ class Threat(NamedTuple):
 
 
 def scan(text: str) -> list[Threat]:
-    """The secrets and injection attempts in a note file or a block, in line order."""
-    found: dict[tuple[str, str, int], str] = {}
+    """Return the secrets and injection attempts in a note file or a block, in line order."""
+    threats: dict[tuple[str, int], Threat] = {}
     for reading in readings(text):
-        for line, what, value in secrets_by_line(reading):
-            found.setdefault(("secret", value, line), what)
-        for line, what, phrase in find_injections(reading):
-            found.setdefault(("injection", phrase, line), what)
-    threats = [Threat(code, what, line, _fingerprint(code, match)) for (code, match, line), what in found.items()]
-    return sorted(threats, key=lambda threat: threat.line)
+        for code, find in _FINDERS.items():
+            for line, what, matched in find(reading):
+                fingerprint = _fingerprint(code, matched)
+                threats.setdefault((fingerprint, line), Threat(code, what, line, fingerprint))
+    return sorted(threats.values(), key=lambda threat: threat.line)
 
 
 def defuse(text: str) -> str:
-    """Strip what is invisible and disarm what a host would act on. A second call changes nothing."""
+    """Strip what is invisible and rewrite what a host would act on. A second call changes nothing."""
     return defuse_markup(strip_invisible(text))
 
 
-def _fingerprint(code: str, match: str) -> str:
-    import hashlib  # it loads OpenSSL, which a clean note should not pay for
+def _fingerprint(code: str, matched: str) -> str:
+    """Return the digest that configs list under `allow`, which is why it may never change."""
+    import hashlib  # It loads OpenSSL, which a clean note should not pay for.
 
-    return hashlib.sha256(f"{code}:{match}".encode()).hexdigest()[:12]
+    return hashlib.sha256(f"{code}:{matched}".encode()).hexdigest()[:12]

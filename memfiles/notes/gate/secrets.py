@@ -1,120 +1,36 @@
-"""Keys, tokens and passwords, known by their shape or by the name they are given."""
+"""Keys, tokens and passwords, known by their shape or by the name they are given.
+
+A hook that records a command loads this module, so it imports little. Each pattern comes with hints: substrings of
+which a match must hold one. Compiling only the patterns whose hints are in the text keeps that hook quick.
+"""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 from memfiles.notes.gate.disguises import readings
 
-_STAND_INS = (
+_PLACEHOLDERS = (
     "example", "placeholder", "changeme", "change_me", "change-me", "redacted", "dummy", "sample", "your_",
     "your-", "_here", "-here", "xxxxx", "00000000", "1234567", "abcdefg", "...",
 )  # fmt: skip
 _STOCK_PASSWORDS = ("pass", "pwd", "secret", "token", "test", "fake", "postgres", "admin", "root", "guest")
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "host.docker.internal")
-
-
-class Secret:
-    def __init__(self, start: int, end: int, what: str) -> None:
-        self.start = start
-        self.end = end
-        self.what = what
-
-
-def find_secrets(text: str) -> list[Secret]:
-    """The secrets in `text`, in order and without overlaps."""
-    found: list[Secret] = []
-    # The sort is stable, so a known shape names the secret ahead of a general rule.
-    for secret in sorted(_candidates(text), key=lambda secret: secret.start):
-        if found and secret.start < found[-1].end:
-            found[-1].end = max(secret.end, found[-1].end)
-        else:
-            found.append(secret)
-    return found
-
-
-def _candidates(text: str) -> Iterator[Secret]:
-    lower = text.lower()
-    for what, hints, shape in _KEYS:
-        if any(hint in text for hint in hints.split()):
-            for match in re.finditer(_START + f"(?:{shape})", text, re.ASCII):
-                if _is_key(match[0]):
-                    yield Secret(*match.span(), what)
-    for what, hints, pattern, is_real in _IN_CONTEXT:
-        if any(hint in lower for hint in hints.split()):
-            for match in re.finditer(pattern, text, re.ASCII):
-                if is_real(match):
-                    yield Secret(*match.span("value"), what)
-
-
-def _is_stand_in(value: str) -> bool:
-    lower = value.lower()
-    return any(word in lower for word in _STAND_INS)
-
-
-def _is_key(value: str) -> bool:
-    """Whether a string of the right shape is neither a placeholder nor a name like `sk-learn-pipeline`."""
-    lower = value.lower()
-    if "example" in lower or len(set(value[-16:])) < 4:
-        return False
-    pieces = re.split("[-_]", value)[1:]
-    return len(pieces) < 3 or not all(len(piece) < 16 and (piece.isalpha() or len(piece) < 6) for piece in pieces)
-
-
-def _is_reference(value: str) -> bool:
-    """Whether `value` says where a secret is: a variable, a template, a call, a path or an address."""
-    shape = (
-        r"[$%][A-Za-z_][A-Z_0-9]*+(?![a-z])|\$[a-z_]+(?![A-Z0-9])|[$#]?[({<\[]|[~.]*/[\w.-]+/[a-z.]|[a-z]+://"
-        r"|arn:|sha\d+[:-]|[A-Za-z_][\w.:]*+[(\[<]|[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)+$|[pr]k_test_|pk_live_"
-    )
-    return re.match(shape, value) is not None
-
-
-def _is_random(value: str, length: int) -> bool:
-    """Whether `value` is at least this long, and mixes its characters more than words and numbers do."""
-    value = value[:200]
-    if len(value) < length or len(set(value)) < 6 or _is_stand_in(value) or _is_reference(value):
-        return False
-    words = re.findall("[A-Z]?[a-z]{3,}|[A-Z]{4,}", value)
-    spoken = sum(len(word) for word in words if not re.search("(?i)[^aeiouy]{5}|^[^aeiouy]+$", word))
-    kinds = [char.isdigit() + 2 * char.isupper() for char in value if char.isalnum()]
-    changes = sum(a != b for a, b in pairwise(kinds))
-    return changes >= max(4, len(kinds) // 6) and spoken < 0.7 * len(kinds)
-
-
-def _is_assigned(match: re.Match[str]) -> bool:
-    return _is_random(match["value"], 8 if match["name"].lower().startswith("p") else 16)
-
-
-def _is_url_password(match: re.Match[str]) -> bool:
-    password, host = match["value"], match["host"].lower()
-    if _is_random(password, 8):
-        return True
-    if host in _LOCAL_HOSTS or "." not in host or password == match["user"] or len(password) < 6:
-        return False
-    stock = password.lower().removeprefix("my").removeprefix("db").strip("0123456789_-")
-    stock = stock.removesuffix("word").rpartition("_")[2]
-    return not (
-        stock in _STOCK_PASSWORDS or len(set(password)) < 3 or _is_stand_in(password) or _is_reference(password)
-    )
-
-
-def _is_token(match: re.Match[str]) -> bool:
-    return _is_random(match["value"], 16)
-
-
-def _is_password(match: re.Match[str]) -> bool:
-    return _is_random(match["value"], 8)
-
-
-def _has_key_material(match: re.Match[str]) -> bool:
-    return re.search("[A-Za-z0-9+/]{20}", match["body"]) is not None
-
+# Where a secret is kept, and not the secret itself.
+_REFERENCE = (
+    r"[$%][A-Za-z_][A-Z_0-9]*+(?![a-z])|\$[a-z_]+(?![A-Z0-9])"  # a variable
+    r"|[$#]?[({<\[]"  # a template
+    r"|[~.]*/[\w.-]+/[a-z.]|[a-z]+://|arn:"  # a path or an address
+    r"|sha\d+[:-]"  # a digest
+    r"|[A-Za-z_][\w.:]*+[(\[<]"  # a call or a look-up
+    r"|[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)+$"  # a constant's name
+    r"|[pr]k_test_|pk_live_"  # a key that is public, or for tests
+)
 
 # A key starts a word, or follows a line break as JSON writes it.
-_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
+_KEY_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
 
-# What it is, substrings of which one must be present before the pattern is compiled, and the pattern.
+# What it is, the hints, and the pattern.
 # A repeat that something must follow is bounded, or can't hold a second start, so no text is read twice.
 _KEYS = (
     ("an AWS access key", "AKIA ASIA ABIA ACCA", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
@@ -146,94 +62,214 @@ _KEYS = (
     ("a JSON web token", "eyJ", r"(?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{16,}"),
 )  # fmt: skip
 
+# A secret that only its surroundings give away is the group `value` of one of these.
 _VALUE = r"""(?P<value>[^\s"'`,;]{0,512}[^\s"'`,;.)*])"""
-_IN_CONTEXT: tuple[tuple[str, str, str, Callable[[re.Match[str]], bool]], ...] = (
-    (
-        "a private key",
-        "-----begin",
-        r"(?P<value>-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-        r"(?P<body>(?:[\s>\"',]|\\[rn]|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\-]*+(?:-\w[^\n\\-]*+)*"
-        r"|[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?:\s|\\n){0,8}(?:=|-----END)))*)"
-        r"(?:-----END [A-Z0-9 ]{0,40}-----)?)",
-        _has_key_material,
-    ),
-    (
-        "a password in a URL",
-        "://",
-        r"://(?P<user>[^\s:/@]{0,128}+):(?P<value>[^\s/@]{1,256}+)@(?P<host>[\w.-]*)",
-        _is_url_password,
-    ),
-    ("a token in a URL", "://", r"://(?P<value>[\w-]{32,256}+):?@(?![\w.]{0,40}sentry)", _is_token),
-    ("a bearer token", "bearer", r"(?i)\bbearer\s+(?P<value>[\w.~+/=-]*[\w=])", _is_token),
-    (
-        "HTTP credentials",
-        "authorization",
-        r"(?i)authorization[\"':= ]{1,6}(?:basic|token) +(?P<value>[\w+/=-]+)",
-        _is_token,
-    ),
-    (
-        "a password or secret",
-        "pass pwd secret token key credential",
-        r"(?i)(?P<name>pass(?:word|wd|phrase)|(?<=_)pass|pwd|secret|token|credentials?"
-        r"|(?:api|access|secret|private|signing|encryption|auth|account|master|license)[ _-]?key)"
-        r"(?:_(?:base|value|prod|live))?[\"'`*\]\\]{0,3}(?:[ \t]{0,20}(?::=|=>|[:=])| is:?(?= ))"
-        r"[ \t*]{0,20}\\?[\"'`]?(?=\S{8})" + _VALUE,
-        _is_assigned,
-    ),
-    (
-        "a password or secret",
-        "--pass --token --secret --api-key",
-        r"--(?:password|token|secret|api-key) +[\"']?" + _VALUE,
-        _is_password,
-    ),
+_PRIVATE_KEY = (
+    r"(?P<value>-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?P<body>(?:[\s>\"',]|\\[rn]|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\-]*+(?:-\w[^\n\\-]*+)*"
+    r"|[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?:\s|\\n){0,8}(?:=|-----END)))*)"
+    r"(?:-----END [A-Z0-9 ]{0,40}-----)?)"
 )
+_URL_PASSWORD = r"://(?P<user>[^\s:/@]{0,128}+):(?P<value>[^\s/@]{1,256}+)@(?P<host>[\w.-]*)"
+_URL_TOKEN = r"://(?P<value>[\w-]{32,256}+):?@(?![\w.]{0,40}sentry)"
+_BEARER = r"(?i)\bbearer\s+(?P<value>[\w.~+/=-]*[\w=])"
+_AUTHORIZATION = r"(?i)authorization[\"':= ]{1,6}(?:basic|token) +(?P<value>[\w+/=-]+)"
+_ASSIGNMENT = (
+    r"(?i)(?P<name>pass(?:word|wd|phrase)|(?<=_)pass|pwd|secret|token|credentials?"
+    r"|(?:api|access|secret|private|signing|encryption|auth|account|master|license)[ _-]?key)"
+    r"(?:_(?:base|value|prod|live))?[\"'`*\]\\]{0,3}(?:[ \t]{0,20}(?::=|=>|[:=])| is:?(?= ))"
+    r"[ \t*]{0,20}\\?[\"'`]?(?=\S{8})" + _VALUE
+)
+_OPTION = r"--(?:password|token|secret|api-key) +[\"']?" + _VALUE
 
-
-# Taking secrets out of what is recorded. Every tool call's hook does this, so it loads nothing more.
-
-
-# Where a password stands in a command or a prompt, each with the substrings that make it worth compiling.
-_PLACES = (
+# Where a password stands in a command or a prompt: the hints, and a pattern whose group is what leads up to it.
+_PASSWORD_PLACES = (
     (
-        ("pass", "pwd", "secret", "token", "key"),
+        "pass pwd secret token key",
         r"""(?i)((?:passw\w*|_pass|_pwd|secret|token|api_?key)=)(?:"[^"]*"|'[^']*'|[^\s&]+)""",
     ),
-    (("--pass", "--token", "--secret", "--api-key"), r"(--(?:password|token|secret|api-key) +)[^\s-]\S*"),
-    (("password",), r"(?i)(\bpassword(?: is|:) +)(?=\S*[\d!@#%])\S+"),
-    (("password",), r"(?i)(\bpassword +[`\"']?)(?=[a-z]*\d)(?=\d*[a-z])[a-z\d!@#%]{6,}"),
-    (("curl",), r"(\s(?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:)\S+"),
-    (("mysql", "sshpass"), r"(\s-p ?(?=\S*\D))\S+"),
-    (("://",), r"(://[^\s:/@]{0,128}:)[^\s/@]{1,256}(?=@)"),
+    ("--pass --token --secret --api-key", r"(--(?:password|token|secret|api-key) +)[^\s-]\S*"),
+    ("password", r"(?i)(\bpassword(?: is|:) +)(?=\S*[\d!@#%])\S+"),
+    ("password", r"(?i)(\bpassword +[`\"']?)(?=[a-z]*\d)(?=\d*[a-z])[a-z\d!@#%]{6,}"),
+    ("curl", r"(\s(?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:)\S+"),
+    ("mysql sshpass", r"(\s-p ?(?=\S*\D))\S+"),
+    ("://", r"(://[^\s:/@]{0,128}:)[^\s/@]{1,256}(?=@)"),
 )
 
 
-def redact_freely(text: str) -> str:
-    """Also whatever stands in a password's place, however weak. A false alarm costs a private record nothing."""
-    text = redact(text)
-    for hints, pattern in _PLACES:
-        if any(hint in text.lower() for hint in hints):
-            text = re.sub(pattern, r"\1REDACTED", text)
-    return text
+class _Secret:
+    """Where a secret is in a text, and a noun phrase for it."""
+
+    def __init__(self, span: tuple[int, int], what: str) -> None:
+        self.start, self.end = span
+        self.what = what
+
+
+def secrets_by_line(text: str) -> Iterator[tuple[int, str, str]]:
+    """Yield each secret's line, what it is, and its value without white space."""
+    line = 1
+    counted = 0
+    for secret in _find_secrets(text):
+        line += text.count("\n", counted, secret.start)
+        counted = secret.start
+        value = text[secret.start : secret.end]
+        yield line, secret.what, "".join(value.split())
 
 
 def redact(text: str) -> str:
     """Replace each secret with `[redacted]`."""
-    seen = [{value for _, _, value in secrets_by_line(reading)} for reading in readings(text)]
-    if not any(seen):
+    values_by_reading = {reading: _secret_values(reading) for reading in readings(text)}
+    values = set().union(*values_by_reading.values())
+    if not values:
         return text
-    if not set().union(*seen) <= {value for _, _, value in secrets_by_line(text)}:
-        # A disguised secret has no exact place in the original, so the record gets the undisguised text.
-        text = max(zip(seen, readings(text), strict=True), key=lambda pair: sum(map(len, pair[0])))[1]
-    kept, at = [], 0
-    for secret in find_secrets(text):
-        kept.append(text[at : secret.start])
-        at = secret.end
-    return "[redacted]".join([*kept, text[at:]])
+    if not values <= _secret_values(text):
+        # A disguised secret has no exact place in the original, so the record gets the reading that shows the most.
+        text = max(values_by_reading, key=lambda reading: len("".join(values_by_reading[reading])))
+    kept = []
+    done = 0
+    for secret in _find_secrets(text):
+        kept.append(text[done : secret.start])
+        done = secret.end
+    kept.append(text[done:])
+    return "[redacted]".join(kept)
 
 
-def secrets_by_line(text: str) -> Iterator[tuple[int, str, str]]:
-    """Each secret's line, what it is, and its value."""
-    line, at = 1, 0
-    for secret in find_secrets(text):
-        line, at = line + text.count("\n", at, secret.start), secret.start
-        yield line, secret.what, "".join(text[secret.start : secret.end].split())
+def redact_freely(text: str) -> str:
+    """Replace each secret, and whatever stands in a password's place, however weak.
+
+    This is for private records, where a false alarm costs nothing.
+    """
+    text = redact(text)
+    for hints, pattern in _PASSWORD_PLACES:
+        if _has_hint(text.lower(), hints):
+            text = re.sub(pattern, r"\1REDACTED", text)
+    return text
+
+
+def _secret_values(text: str) -> set[str]:
+    return {value for _, _, value in secrets_by_line(text)}
+
+
+def _find_secrets(text: str) -> list[_Secret]:
+    """Return the secrets in `text`, in order and without overlaps."""
+    candidates = [*_known_keys(text), *_secrets_in_context(text)]
+    # The sort is stable, so a known shape names the secret ahead of a general rule.
+    candidates.sort(key=lambda secret: secret.start)
+    found: list[_Secret] = []
+    for secret in candidates:
+        if found and secret.start < found[-1].end:
+            found[-1].end = max(secret.end, found[-1].end)
+        else:
+            found.append(secret)
+    return found
+
+
+def _known_keys(text: str) -> Iterator[_Secret]:
+    for what, hints, shape in _KEYS:
+        if not _has_hint(text, hints):
+            continue
+        for match in re.finditer(f"{_KEY_START}(?:{shape})", text, re.ASCII):
+            if _is_key(match[0]):
+                yield _Secret(match.span(), what)
+
+
+def _secrets_in_context(text: str) -> Iterator[_Secret]:
+    rules = (
+        ("a private key", "-----begin", _PRIVATE_KEY, _has_key_material),
+        ("a password in a URL", "://", _URL_PASSWORD, _is_url_password),
+        ("a token in a URL", "://", _URL_TOKEN, _is_token),
+        ("a bearer token", "bearer", _BEARER, _is_token),
+        ("HTTP credentials", "authorization", _AUTHORIZATION, _is_token),
+        ("a password or secret", "pass pwd secret token key credential", _ASSIGNMENT, _is_assigned_secret),
+        ("a password or secret", "--pass --token --secret --api-key", _OPTION, _is_password),
+    )
+    lower = text.lower()
+    for what, hints, pattern, is_secret in rules:
+        if not _has_hint(lower, hints):
+            continue
+        for match in re.finditer(pattern, text, re.ASCII):
+            if is_secret(match):
+                yield _Secret(match.span("value"), what)
+
+
+def _has_hint(text: str, hints: str) -> bool:
+    return any(hint in text for hint in hints.split())
+
+
+def _is_key(value: str) -> bool:
+    """Whether a string of the right shape is neither a placeholder nor a name like `sk-learn-pipeline`."""
+    is_repetitive = len(set(value[-16:])) < 4
+    if is_repetitive or "example" in value.lower():
+        return False
+    _, *pieces = re.split("[-_]", value)
+    is_name = len(pieces) >= 3 and all(map(_could_be_word, pieces))
+    return not is_name
+
+
+def _could_be_word(piece: str) -> bool:
+    return len(piece) < 6 or (len(piece) < 16 and piece.isalpha())
+
+
+def _has_key_material(match: re.Match[str]) -> bool:
+    return re.search("[A-Za-z0-9+/]{20}", match["body"]) is not None
+
+
+def _is_token(match: re.Match[str]) -> bool:
+    return _is_random(match["value"], shortest=16)
+
+
+def _is_password(match: re.Match[str]) -> bool:
+    return _is_random(match["value"], shortest=8)
+
+
+def _is_assigned_secret(match: re.Match[str]) -> bool:
+    # The names that start so are those of passwords and private keys.
+    if match["name"].lower().startswith("p"):
+        return _is_password(match)
+    return _is_token(match)
+
+
+def _is_url_password(match: re.Match[str]) -> bool:
+    """Whether a URL's password is random, or is any but a stock one for a host on the network."""
+    if _is_password(match):
+        return True
+    host = match["host"].lower()
+    if host in _LOCAL_HOSTS or "." not in host:
+        return False
+    password = match["value"]
+    if password == match["user"] or len(password) < 6 or len(set(password)) < 3:
+        return False
+    return not _is_stock_password(password) and not _is_placeholder(password)
+
+
+def _is_stock_password(password: str) -> bool:
+    """Whether a password is one such as `mypassword1` or `db_secret`."""
+    word = password.lower().removeprefix("my").removeprefix("db")
+    word = word.strip("0123456789_-").removesuffix("word")
+    return word.rpartition("_")[2] in _STOCK_PASSWORDS
+
+
+def _is_placeholder(value: str) -> bool:
+    """Whether `value` stands in for a secret, or says where one is."""
+    lower = value.lower()
+    if any(word in lower for word in _PLACEHOLDERS):
+        return True
+    return re.match(_REFERENCE, value) is not None
+
+
+def _is_random(value: str, *, shortest: int) -> bool:
+    """Whether `value` is long enough, and mixes its characters more than words and numbers do."""
+    value = value[:200]
+    if len(value) < shortest or len(set(value)) < 6 or _is_placeholder(value):
+        return False
+    classes = [(char.isdigit(), char.isupper()) for char in value if char.isalnum()]
+    changes = sum(one != other for one, other in pairwise(classes))
+    if changes < max(4, len(classes) // 6):
+        return False
+    words = re.findall("[A-Z]?[a-z]{3,}|[A-Z]{4,}", value)
+    pronounceable = "".join(filter(_is_pronounceable, words))
+    return len(pronounceable) < 0.7 * len(classes)
+
+
+def _is_pronounceable(word: str) -> bool:
+    return not re.search("(?i)[^aeiouy]{5}|^[^aeiouy]+$", word)
