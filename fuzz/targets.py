@@ -16,10 +16,9 @@ from memfiles.importers.run import with_ids, with_links
 from memfiles.learn.mistakes import mistakes
 from memfiles.notes.compose import compose
 from memfiles.notes.config import Pin, read_config
-from memfiles.notes.edit import edit_note, edit_yaml
+from memfiles.notes.edit import edit_note, edit_yaml, with_pins
 from memfiles.notes.front_matter import read_header
 from memfiles.notes.parse import parse
-from memfiles.notes.pins import with_pins
 from memfiles.repo import patterns as paths
 from memfiles.repo.shell import commands
 from memfiles.repo.text import Saved, decode

@@ -10,9 +10,8 @@ from memfiles.errors import InvalidFileError
 from memfiles.hosts.host import load_host
 from memfiles.importers import SourceFile, adr
 from memfiles.notes.config import read_config
-from memfiles.notes.edit import edit_note, edit_yaml
+from memfiles.notes.edit import edit_note, edit_yaml, with_pins
 from memfiles.notes.parse import parse
-from memfiles.notes.pins import with_pins
 from memfiles.repo.shell import commands
 
 

@@ -1,5 +1,12 @@
-"""What a team shares in `.memory/config.yaml`."""
+"""What a team shares in `.memory/config.yaml`.
 
+The modules that load YAML are imported where they are used, since a command that finds the config in the cache can do
+without them.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from memfiles.errors import InvalidFileError, MemfilesError
@@ -21,6 +28,15 @@ EDITION_ADVICE = (
 # The keys that a misspelt one is taken for. A warning about `edition` could fail a check that passed before.
 _KEYS = ("format", "prewarm", "prewarm.budget", "prewarm.files", "allow", "packs")
 
+_PACK_KEYS = ("name", "url", "commit", "guards")
+_PACK_NAME = r"[a-z][a-z0-9_-]{0,39}"
+_COMMIT = r"[0-9a-f]{40}|[0-9a-f]{64}"
+# These two run a program, or use a file descriptor, where other transports reach a server.
+_LOCAL_TRANSPORT = r"(?i)(?:ext|fd):[:/]"
+# Git hands the user and the host to ssh, and the path to a shell there, so none may look like an option.
+_OPTION_IN_URL = r"(?i)(?:^|://|^[^/]*[@:\[]|://[^/]*[@\[])(?:-|%2d)"
+_PASSWORD_IN_URL = r"\w+://[^/@]*:[^/@]*@"
+
 
 class Pin(NamedTuple):
     """A pack, at one commit. A `private` one is the user's own, and is listed outside the repo."""
@@ -41,11 +57,16 @@ class ConfigProblem(NamedTuple):
     is_error: bool = False
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.message}" if self.file else self.message
+        if not self.file:
+            return self.message
+        return f"{self.file}:{self.line}: {self.message}"
 
 
 class Config(NamedTuple):
-    """`budget` and `files` are the committed block's. `allow` has the fingerprints that the gate lets through."""
+    """A team's settings.
+
+    `budget` and `files` are the committed block's. `allow` has the fingerprints that the gate lets through.
+    """
 
     budget: int = DEFAULT_BUDGET
     files: tuple[str, ...] = (PREWARM_FILE,)
@@ -70,32 +91,96 @@ class Config(NamedTuple):
 
 def read_config(data: bytes, file: str = CONFIG_FILE) -> Config:
     """Parse a config. Keys that this version doesn't know are passed over, since a later one may have written them."""
-    # These load YAML, which a command that finds the config in the cache can do without.
-    from memfiles.notes import parse
-    from memfiles.notes.front_matter import MAX_BYTES, yaml_keys
-    from memfiles.notes.pins import usable_pins
+    from memfiles.notes import front_matter, parse
 
-    if len(data) > MAX_BYTES:
+    if len(data) > front_matter.MAX_BYTES:
         raise InvalidFileError(file, 1, "the config is over 64 KB; shorten it")
-    keys = yaml_keys(decode(data, file).split("\n"), file)
+    keys = front_matter.yaml_keys(decode(data, file).split("\n"), file)
     values = {name: key.value for name, key in keys.items() if key.value is not None}
     lines = {name: key.start + 1 for name, key in keys.items()}
-    name = "format"
-    try:
-        _check_format(_whole_number(values.get(name, FORMAT), "expected a whole number"), file)
-        name = "allow"
-        allow = parse.items(values.get(name, ()))
-        name = "prewarm"
-        prewarm = _section(values.get(name, {}))
-        budget = _whole_number(prewarm.get("budget") or DEFAULT_BUDGET, "budget must be a whole number above 0")
+
+    @contextmanager
+    def errors_at(name: str) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            raise InvalidFileError(file, lines[name], f"{name}: {error}") from None
+
+    with errors_at("format"):
+        _check_format(values.get("format", FORMAT), file)
+    with errors_at("allow"):
+        allow = parse.items(values.get("allow", ()))
+    with errors_at("prewarm"):
+        prewarm = _section(values.get("prewarm", {}))
+        budget = _whole_number(prewarm.get("budget") or DEFAULT_BUDGET)
+        if not budget:
+            raise ValueError("budget must be a whole number above 0")
         files = parse.paths(prewarm.get("files", PREWARM_FILE) or ())
-    except ValueError as error:
-        raise InvalidFileError(file, lines[name], f"{name}: {error}") from None
-    lines |= {f"prewarm.{name}": lines["prewarm"] for name in prewarm}
+    for name in prewarm:
+        lines[f"prewarm.{name}"] = lines["prewarm"]
     # A slip in one pack's entry must not take the repo's own notes and guards away.
     packs, problems = usable_pins(values.get("packs", []), file, lines.get("packs", 1))
     problems += _misspelt_keys(lines, file)
-    return Config(budget, files, allow, packs, tuple(problems), _edition(values.get("edition")))
+    # The first release passes over any value here, so none is an error.
+    edition = _whole_number(values.get("edition")) or 1
+    return Config(budget, files, allow, packs, tuple(problems), edition)
+
+
+def usable_pins(value: object, file: str, line: int) -> tuple[tuple[Pin, ...], list[ConfigProblem]]:
+    """Return the entries that can be read, and what is wrong with any. `line` is that of the `packs` key."""
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        message = "packs: expected a list, each item with `name`, `url` and `commit`; `memfiles pack add` writes one"
+        return (), [ConfigProblem(file, line, message, is_error=True)]
+    pins: dict[str, Pin] = {}
+    problems = []
+    for written in value:
+        item = {key.lower(): field for key, field in written.items()}
+        try:
+            pin = _read_pin(item)
+            if pin.name in pins:
+                raise ValueError(f"two packs are named {pin.name}; keep one")
+        except ValueError as error:
+            problems.append(ConfigProblem(file, line, f"packs: an entry is left out, since {error}", is_error=True))
+            continue
+        pins[pin.name] = pin
+        for key in item:
+            if key not in _PACK_KEYS:
+                message = f"packs: {pin.name}'s key {key!a} has no effect; the keys are {', '.join(_PACK_KEYS)}"
+                problems.append(ConfigProblem(file, line, message))
+    return tuple(pins.values()), problems
+
+
+def check_pack_name(name: str) -> str:
+    """Return a pack's name. Raises ValueError for one that can't be used."""
+    if not re.fullmatch(_PACK_NAME, name) or name in ("repo", "private"):
+        fix = "use small letters, digits and dashes, and not repo or private"
+        raise ValueError(f"{name[:50]!a} can't be a pack's name; {fix}")
+    return name
+
+
+def check_pack_url(url: str) -> str:
+    """Return a pack's URL. Raises ValueError for one that is not safe to hand to git, or to commit."""
+    if not url or not url.isprintable() or re.search(_OPTION_IN_URL, url):
+        raise ValueError("the URL is empty, or has a control character or a part that starts with a dash; correct it")
+    if re.match(_LOCAL_TRANSPORT, url):
+        raise ValueError("the ext and fd transports are not allowed; use an https or ssh URL, or a path")
+    if re.match(_PASSWORD_IN_URL, url):
+        raise ValueError("the URL holds a password; leave that to git's credential helper")
+    return url
+
+
+def _read_pin(item: dict[str, object]) -> Pin:
+    from memfiles.notes import parse
+
+    name = parse.text(item.get("name") or "")
+    url = parse.text(item.get("url") or "")
+    commit = parse.text(item.get("commit") or "").lower()
+    check_pack_name(name)
+    if not re.fullmatch(_COMMIT, commit):
+        raise ValueError(f"{name} needs a `commit`; give the whole hash, as `memfiles pack add` does")
+    check_pack_url(url)
+    guards = parse.flag(item.get("guards") or "no")
+    return Pin(name, url, commit, guards)
 
 
 def _section(value: object) -> dict[str, Any]:
@@ -104,37 +189,37 @@ def _section(value: object) -> dict[str, Any]:
     return {key.lower(): item for key, item in value.items()}
 
 
-def _edition(value: object) -> int:
-    """Return the edition that is named. The first release passes over any value here, so none is an error."""
-    try:
-        return _whole_number(value, "")
-    except ValueError:
-        return 1
-
-
 def _misspelt_keys(lines: dict[str, int], file: str) -> list[ConfigProblem]:
     """Return a problem for each unknown key that is close to a known one. `lines` has the line of each key."""
     from difflib import get_close_matches
 
-    known = {name.rpartition(".")[2]: name for name in _KEYS}
+    known = {_last_part(name): name for name in _KEYS}
     problems = []
     for name, line in lines.items():
-        close = get_close_matches(name.rpartition(".")[2], known, n=1, cutoff=0.75)
-        if close and name not in _KEYS:
-            problems.append(
-                ConfigProblem(file, line, f"the key {name!a} has no effect; did you mean {known[close[0]]}?")
-            )
+        if name in _KEYS:
+            continue
+        for close in get_close_matches(_last_part(name), known, n=1, cutoff=0.75):
+            message = f"the key {name!a} has no effect; did you mean {known[close]}?"
+            problems.append(ConfigProblem(file, line, message))
     return problems
 
 
-def _whole_number(value: object, problem: str) -> int:
+def _last_part(key: str) -> str:
+    return key.rpartition(".")[2]
+
+
+def _whole_number(value: object) -> int | None:
+    """Return the number that a value spells, or None for anything else."""
     written = str(value).strip().removesuffix(".0")
-    if not written.isdecimal() or len(written) > 9 or int(written) < 1:
-        raise ValueError(problem)
+    if not written.isdecimal() or len(written) > 9:
+        return None
     return int(written)
 
 
-def _check_format(number: int, file: str) -> None:
+def _check_format(value: object, file: str) -> None:
+    number = _whole_number(value)
+    if not number:
+        raise ValueError("expected a whole number")
     if number > FORMAT:
         message = f"{file}: the store has format {number}, newer than {FORMAT}; upgrade memfiles"
         raise MemfilesError(message, code="format")

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from memfiles.errors import InvalidFileError, MergeConflictError
@@ -17,88 +17,120 @@ from memfiles.repo import patterns, timed
 _PATTERN_SECONDS = 0.1
 _SECONDS_PER_CHARACTER = 0.00005
 
+_TRUE = ("true", "yes", "on", "y", "1")
+_FALSE = ("false", "no", "off", "n", "0")
+_WIKILINK = re.compile(r"\[\[([\w][\w./: -]{0,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
+_CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7})(?: |$)")
+_TITLE_UNDERLINE = re.compile(r"={3,}\s*")
+
 # What each front matter key may hold. A reader raises ValueError with the cause and the fix.
 
 
 def text(value: object) -> str:
+    """Return a text as one line."""
     if not isinstance(value, str):
         raise ValueError("expected one value, not a list or a mapping")
     return one_line(value)
 
 
 def date(value: object) -> str:
+    """Return a date or a time as a stamp."""
     return read_stamp(text(value))
 
 
 def items(value: object) -> tuple[str, ...]:
-    """A list, or one string with commas."""
+    """Return the items of a list, or of one string with commas."""
     if isinstance(value, str):
         value = patterns.split_list(value)
     if not isinstance(value, list | tuple) or not all(isinstance(item, str | None) for item in value):
         raise ValueError("expected a list of plain values, such as [a, b]")
-    return tuple(dict.fromkeys(item.strip() for item in value if item and item.strip()))
+    stripped = [item.strip() for item in value if item]
+    return _unique(filter(None, stripped))
 
 
 def paths(value: object) -> tuple[str, ...]:
-    found = tuple(dict.fromkeys(patterns.normalize(item) for item in items(value)))
-    if any(".." in pattern.split("/") for pattern in found):
-        raise ValueError("a path may not contain `..`; write it from the repo root")
+    """Return normalized patterns."""
+    found = _unique(map(patterns.normalize, items(value)))
+    for pattern in found:
+        if ".." in pattern.split("/"):
+            raise ValueError("a path may not contain `..`; write it from the repo root")
     return found
 
 
 def flag(value: object) -> bool:
     word = text(value).lower()
-    if word not in ("true", "yes", "on", "y", "1", "false", "no", "off", "n", "0"):
+    if word not in _TRUE + _FALSE:
         raise ValueError("expected true or false")
-    return word in ("true", "yes", "on", "y", "1")
+    return word in _TRUE
 
 
 def confidence(value: object) -> float:
+    """Return a number from 0 to 1, which may be written as `0.8`, `0,8` or `80%`."""
+    problem = "expected a number from 0 to 1"
     written = str(value).strip().replace(",", ".")
     try:
-        number = float(written[:-1]) / 100 if written.endswith("%") else float(written)
+        number = float(written.removesuffix("%"))
     except ValueError:
-        number = -1
+        raise ValueError(problem) from None
+    if written.endswith("%"):
+        number /= 100
     if not 0 <= number <= 1:
-        raise ValueError("expected a number from 0 to 1")
+        raise ValueError(problem)
     return number
 
 
 def outcome(value: object) -> str:
-    if text(value).lower() not in OUTCOMES:
+    word = text(value).lower()
+    if word not in OUTCOMES:
         raise ValueError(f"expected one of {', '.join(OUTCOMES)}")
-    return text(value).lower()
+    return word
 
 
 def reference(value: object) -> str:
-    """A note's id, as it may be written: `id`, `id.md` or `[[id]]`, which YAML reads as a list in a list."""
+    """Return a note's id, which may be written as `id`, `id.md` or `[[id]]`."""
+    # YAML reads the last as a list in a list.
     while isinstance(value, list) and len(value) == 1:
         value = value[0]
-    return text(value).removeprefix("[[").removesuffix("]]").removesuffix(".md").strip()
+    name = text(value).removeprefix("[[").removesuffix("]]")
+    return name.removesuffix(".md").strip()
 
 
 def pack_notes(value: object) -> tuple[str, ...]:
-    """Only ids of the form `pack:id` count. A note of the same store says in its own file that it has ended."""
-    listed = value if isinstance(value, list | tuple) else items(value) if isinstance(value, str) else ()
-    return tuple(dict.fromkeys(name for item in listed if isinstance(item, str) and ":" in (name := reference(item))))
+    """Return the ids of the form `pack:id`. A note of the same store says in its own file that it has ended."""
+    if isinstance(value, str):
+        value = items(value)
+    if not isinstance(value, list | tuple):
+        return ()
+    ids = [reference(item) for item in value if isinstance(item, str)]
+    return _unique(name for name in ids if ":" in name)
 
 
 def links(value: object) -> dict[str, tuple[str, ...]]:
+    """Return the linked ids by type of link. A bare list is of related notes."""
+    if not isinstance(value, dict):
+        value = {"related": value}
     found = {}
-    for name, targets in (value if isinstance(value, dict) else {"related": value}).items():
-        kind = re.sub(r"[- ]", "_", name.lower())
-        if kind not in LINK_TYPES:
+    for name, targets in value.items():
+        link_type = re.sub(r"[- ]", "_", name.lower())
+        if link_type not in LINK_TYPES:
             raise ValueError(f"{name} is not a type of link; use one of {', '.join(LINK_TYPES)}")
-        listed = targets if isinstance(targets, list | tuple) else items(targets or "")
-        if ids := tuple(dict.fromkeys(reference(target) for target in listed if target)):
-            found[kind] = ids
+        if not isinstance(targets, list | tuple):
+            targets = items(targets or "")
+        ids = _unique(reference(target) for target in targets if target)
+        if ids:
+            found[link_type] = ids
     return found
 
 
 def guard(value: object) -> dict[str, str]:
+    """Return a regular expression for each type of guard."""
     if not isinstance(value, dict) or any(name.lower() not in GUARD_TYPES for name in value):
         raise ValueError("expected `command:` or `code:` below it, each with a regular expression")
     return {name.lower(): _expression(pattern) for name, pattern in value.items() if pattern}
+
+
+def _unique(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(texts))
 
 
 def _expression(value: object) -> str:
@@ -143,67 +175,78 @@ READERS: dict[str, Callable[[object], Any]] = {
 }
 
 
-_WIKILINK = re.compile(r"\[\[([\w][\w./: -]{0,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
-
-
 def parse(text: str, file: str, kind: str) -> Content:
-    """`text` has LF line ends. Raises InvalidFileError rather than guess."""
+    """Return the content of a note's text, which has LF line ends. Raises InvalidFileError rather than guess."""
     _refuse_conflict(text, file)
     header = read_header(text, file)
-    values = {
-        name: _field(name, header.keys[name], read, file)
-        for name, read in READERS.items()
-        if name in header.keys and header.keys[name].value not in (None, "")
-    }
+    values = _read_values(header.keys, file)
     title, body = _title_and_body(values.pop("title", ""), markdown.trim(header.body))
     if not title:
         raise InvalidFileError(file, 1, "the note is empty; write something in it, or delete it")
     links = values.pop("links", {})
-    if mentioned := wikilinks(body):
-        links["related"] = tuple(dict.fromkeys((*links.get("related", ()), *mentioned)))
+    mentioned = wikilinks(body)
+    if mentioned:
+        links["related"] = _unique([*links.get("related", ()), *mentioned])
     return Content(kind=kind, title=title, body=body, links=links, **values)
 
 
 def wikilinks(body: str) -> list[str]:
+    """Return the ids that a body names as `[[id]]`, outside code."""
     if "[[" not in body:
         return []
-    return [reference(target) for target in _WIKILINK.findall(markdown.without_code(body))]
+    targets = _WIKILINK.findall(markdown.without_code(body))
+    return [reference(target) for target in targets]
 
 
-def _field(name: str, key: Key, read: Callable[[Any], Any], file: str) -> Any:
-    try:
-        return read(key.value)
-    except ValueError as error:
-        raise InvalidFileError(file, key.start + 1, f"{name}: {error}") from None
+def _read_values(keys: dict[str, Key], file: str) -> dict[str, Any]:
+    """Return the value of each known key that has one."""
+    values = {}
+    for name, read in READERS.items():
+        key = keys.get(name)
+        if key is None or key.value in (None, ""):
+            continue
+        try:
+            values[name] = read(key.value)
+        except ValueError as error:
+            raise InvalidFileError(file, key.start + 1, f"{name}: {error}") from None
+    return values
 
 
 def _refuse_conflict(text: str, file: str) -> None:
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return
     lines = text.split("\n")
-    for number, (line, code) in enumerate(zip(lines, markdown.fenced(lines), strict=True), 1):
-        if not code and re.match(r"(?:<{7}|>{7})(?: |$)", line):
-            raise MergeConflictError(file, number, "there are merge conflict markers; settle the conflict")
+    for number, is_code in enumerate(markdown.fenced(lines)):
+        if not is_code and _CONFLICT_MARKER.match(lines[number]):
+            raise MergeConflictError(file, number + 1, "there are merge conflict markers; settle the conflict")
 
 
 def _title_and_body(title: str, body: str) -> tuple[str, str]:
-    """A heading that opens the note and gives its title is not part of the body."""
+    """Return the title, which is the key's, or else the first top heading, or else the first line, and the body.
+
+    A heading that opens the note and gives its title is not part of the body.
+    """
     lines = body.split("\n")
-    if len(lines) > 1 and re.fullmatch(r"={3,}\s*", lines[1]):
+    if len(lines) > 1 and _TITLE_UNDERLINE.fullmatch(lines[1]):
         lines[:2] = [f"# {lines[0]}"]
-    prose = [line for line, code in zip(lines, markdown.fenced(lines), strict=True) if not code]
+    prose = markdown.lines_outside_code(lines)
     for line in prose:
-        if (found := markdown.heading(line)) and found[0] == 1:
-            title = title or one_line(found[1])
-            opens = line == lines[0] and one_line(found[1]) == title
-            return title, markdown.trim("\n".join(lines[1:])) if opens else body
+        level, heading = markdown.heading(line) or (0, "")
+        if level != 1:
+            continue
+        title = title or one_line(heading)
+        if line == lines[0] and one_line(heading) == title:
+            body = markdown.trim("\n".join(lines[1:]))
+        return title, body
     return title or _first_line(prose) or _first_line(lines), body
 
 
 def _first_line(lines: list[str]) -> str:
+    """Return the first line that could be a title, without its Markdown."""
     for line in lines:
-        found = markdown.heading(line)
-        text = one_line(found[1] if found else line.strip().removeprefix("- "))
-        if text.strip("-`~#") and not (found and markdown.section_name(text) in markdown.SECTIONS):
-            return text
+        level, words = markdown.heading(line) or (0, line.strip().removeprefix("- "))
+        is_section = level and markdown.section_name(words) in markdown.SECTIONS
+        title = one_line(words)
+        if title.strip("-`~#") and not is_section:
+            return title
     return ""

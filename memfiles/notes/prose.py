@@ -2,19 +2,33 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from memfiles.notes.markdown import fenced, heading, is_fence
 
-_MARKS = re.compile(r"""`[^`]*`|"[^"]{0,200}[^".!?]"|[()]|[.!?]["'”’*_)]*(?= )|[。！？][」』”）]*""")
+_MARKS = re.compile(
+    r"""(?P<quoted>`[^`]*`|"[^"]{0,200}[^".!?]")"""
+    r"|[()]"
+    r"""|(?P<stop>[.!?]["'”’*_)]*(?= )|[。！？][」』”）]*)"""
+)
 _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.g|i\.e|etc|vs|cf|incl|approx|resp|esp|mr|mrs|dr|т\.\w|np|tzn)|^\d+|\.| )$", re.I
 )
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
 # A rule across the page, or a picture.
 _NOT_TEXT = re.compile(r"\s*(?:[-*_=]\s*){3,}|\s*!\[[^\]]*\]\([^)]*\)\s*")
+_STOPS = tuple(".!?:;。！？：；…")
+
+
+class _TextBlock(NamedTuple):
+    """A paragraph (`text`), a `list` or some `code`. Each of a list's items is a part, and the others have one."""
+
+    kind: str
+    parts: list[str]
 
 
 def one_line(text: str) -> str:
+    """Return a text with one space for each run of white space."""
     return " ".join(text.split())
 
 
@@ -26,84 +40,125 @@ def cut(text: str, length: int) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    """The sentences of a paragraph. None ends inside code, quotes or parentheses."""
+    """Return the sentences of a paragraph. None ends inside code, quotes or parentheses."""
     text = one_line(text)
-    found, start, depth = [], 0, 0
-    last_close = text.rfind(")")
+    last_parenthesis = text.rfind(")")
+    found = []
+    start = 0
+    depth = 0
     for mark in _MARKS.finditer(text):
-        if mark[0][0] in '`"':
+        if mark["quoted"]:
             continue
-        depth = max(0, depth + mark[0].count("(") - mark[0].count(")"))
-        if mark[0] in "()" or (depth and mark.start() < last_close):
-            continue
-        if mark[0][0] in ".!?" and _ABBREVIATION.search(text[max(start, mark.start() - 8) : mark.start()]):
-            continue
-        if mark[0][-1] in "\"'”’" and text[mark.end() + 1 : mark.end() + 2].islower():
-            continue
-        found.append(text[start : mark.end()].strip())
-        start = mark.end()
-    return [sentence for sentence in (*found, text[start:].strip()) if sentence]
+        depth += mark[0].count("(") - mark[0].count(")")
+        depth = max(0, depth)
+        in_parentheses = depth and mark.start() < last_parenthesis
+        if mark["stop"] and not in_parentheses and _ends_sentence(mark, start):
+            found.append(text[start : mark.end()].strip())
+            start = mark.end()
+    found.append(text[start:].strip())
+    return list(filter(None, found))
 
 
 def statements(markdown: str) -> list[str]:
-    """The opening of some Markdown as one-line pieces, of which any first few can be quoted alone.
+    """Return the opening of some Markdown as one-line pieces, of which any first few can be quoted alone.
 
     What a colon introduces stays with it: "Never:" is no use without its list, nor the list without it.
     """
     found: list[str] = []
-    previous = ""
-    for kind, parts in _blocks(markdown):
-        pieces = [sentence for part in parts for sentence in sentences(part)] if kind != "code" else parts
-        if found and (introduces(found[-1]) or (kind == "list" and found[-1][-1].isalpha() and previous == "text")):
-            whole = "; ".join(part.rstrip(".;,") for part in parts) if kind == "list" else " ".join(parts)
-            found[-1] += (" " if introduces(found[-1]) else ": ") + whole
-        elif kind == "code" and found:
+    previous_kind = ""
+    for block in _blocks(markdown):
+        is_list_after_text = block.kind == "list" and previous_kind == "text"
+        if found and introduces(found[-1]):
+            found[-1] += " " + _as_one_line(block)
+        elif found and is_list_after_text and found[-1][-1].isalpha():
+            found[-1] += ": " + _as_one_line(block)
+        elif block.kind != "code":
+            for part in block.parts:
+                found += sentences(part)
+        elif found:
             break
         else:
-            found += pieces
-        previous = kind
+            found += block.parts
+        previous_kind = block.kind
     # What the last one introduces is a table, or under a heading.
-    return found[:-1] if found and introduces(found[-1]) else found
+    if found and introduces(found[-1]):
+        found.pop()
+    return found
 
 
 def introduces(sentence: str) -> bool:
+    """Whether a sentence ends with a colon."""
     return sentence.rstrip("*_").endswith((":", "："))
 
 
 def closed(sentence: str) -> str:
-    """With a full stop, so that the next sentence doesn't run into it."""
-    if not sentence or sentence.rstrip("*_\"'”’)」』）").endswith(tuple(".!?:;。！？：；…")):
+    """Return a sentence with a full stop, so that the next one doesn't run into it."""
+    if not sentence or sentence.rstrip("*_\"'”’)」』）").endswith(_STOPS):
         return sentence
-    return sentence + ("。" if "\u3040" <= sentence[-1] <= "\u9fff" else ".")
+    is_chinese_or_japanese = "\u3040" <= sentence[-1] <= "\u9fff"
+    if is_chinese_or_japanese:
+        return sentence + "。"
+    return sentence + "."
 
 
-def _blocks(markdown: str) -> Iterator[tuple[str, list[str]]]:
-    """Paragraphs, lists and code, up to the first heading or table."""
+def _ends_sentence(stop: re.Match[str], sentence_start: int) -> bool:
+    """Whether a stop is neither an abbreviation's, nor that of a quotation after which the sentence goes on."""
+    text = stop.string
+    start, end = stop.span()
+    before = text[max(sentence_start, start - 8) : start]
+    if text[start] in ".!?" and _ABBREVIATION.search(before):
+        return False
+    next_letter = text[end + 1 : end + 2]
+    return not (text[end - 1] in "\"'”’" and next_letter.islower())
+
+
+def _as_one_line(block: _TextBlock) -> str:
+    if block.kind == "list":
+        return "; ".join(item.rstrip(".;,") for item in block.parts)
+    return " ".join(block.parts)
+
+
+def _blocks(markdown: str) -> Iterator[_TextBlock]:
+    """Yield the paragraphs, lists and code, up to the first heading or table."""
     lines = markdown.split("\n")
-    kind, gap = "", False
+    kind = ""
     parts: list[list[str]] = []
-    for line, code in zip(lines, fenced(lines), strict=True):
-        if not code and (heading(line) or line.lstrip().startswith("|")):
+    after_gap = False
+    for line, is_code in zip(lines, fenced(lines), strict=True):
+        if not is_code and (heading(line) or line.lstrip().startswith("|")):
             break
-        if not line.strip() or (not code and _NOT_TEXT.fullmatch(line)):
-            gap = True
+        if not line.strip() or (not is_code and _NOT_TEXT.fullmatch(line)):
+            after_gap = True
             continue
-        item = None if code else _ITEM.match(line)
-        continues = kind == "list" and (not gap or line[0].isspace())
-        now = "code" if code else "list" if item or continues else "text"
-        if now != kind or (gap and now == "text"):
-            yield from _block(kind, parts)
-            kind, parts = now, []
-        if item or code or not parts:
-            parts.append([])
-        parts[-1].append(line[item.end() :] if item else line if code else line.lstrip("> "))
-        gap = False
-    yield from _block(kind, parts)
+        item = _ITEM.match(line)
+        continues_list = kind == "list" and (not after_gap or line[0].isspace())
+        if is_code:
+            line_kind = "code"
+        elif item or continues_list:
+            line_kind = "list"
+        else:
+            line_kind = "text"
+        if line_kind != kind or (after_gap and kind == "text"):
+            yield from _block_if_any(kind, parts)
+            kind = line_kind
+            parts = []
+        if is_code:
+            parts.append([line])
+        elif item:
+            parts.append([line[item.end() :]])
+        elif parts:
+            parts[-1].append(line.lstrip("> "))
+        else:
+            parts.append([line.lstrip("> ")])
+        after_gap = False
+    yield from _block_if_any(kind, parts)
 
 
-def _block(kind: str, parts: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
-    texts = [one_line(" ".join(part)) for part in parts]
+def _block_if_any(kind: str, parts: list[list[str]]) -> Iterator[_TextBlock]:
+    """Yield the block that these parts make, each given as its lines, unless it has no text."""
+    texts = [one_line(" ".join(lines)) for lines in parts]
     if kind == "code":
-        texts = [" ".join(f"`{text}`" for text in texts if not is_fence(text))]
+        spans = [f"`{text}`" for text in texts if not is_fence(text)]
+        texts = [" ".join(spans)]
     if any(texts):
-        yield kind, texts
+        yield _TextBlock(kind, texts)

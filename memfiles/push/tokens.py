@@ -9,6 +9,8 @@ import re
 from itertools import groupby, pairwise
 
 # Costs are in hundredths of a token, so that sums are exact on every platform.
+_TOKEN = 100
+_ROUNDING = 60  # a line is rounded up from four tenths of a token
 _PIECE = 103
 _JOINED_MARK = 50  # `.name` and `-name` are one token about half the time
 _JOINED_LETTER = 12  # the vocabulary has fewer words without a leading space than with one
@@ -83,58 +85,70 @@ _ENGLISH = re.compile(r"\b(?:the|and|with|for|when|not|never|always|use|that|fro
 
 
 def estimate(text: str) -> int:
-    """A count that errs high. It is the sum over the lines, so a block can be filled line by line."""
-    return sum(_line(line) for line in re.findall(r"[^\n]*\n|[^\n]+", text))
+    """Return a count that errs high. It is the sum over the lines, so a block can be filled line by line."""
+    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+    return sum(map(_line_tokens, lines))
 
 
-def _line(line: str) -> int:
-    accented = bool(_ACCENT.search(line))
-    english = bool(_ENGLISH.search(line))
-    cost = _NAME * len(_NAMES.findall(line)) if english else 0
-    for lead, word, marks, other in _PIECES.findall(line):
+def _line_tokens(line: str) -> int:
+    is_accented = bool(_ACCENT.search(line))
+    is_english = bool(_ENGLISH.search(line))
+    cost = 0
+    if is_english:
+        cost += _NAME * len(_NAMES.findall(line))
+    for lead, word, marks, other_script in _PIECES.findall(line):
         if word:
             # Where nothing says which language a line is in, a final vowel is the best hint.
-            foreign = not english and (accented or (lead == " " and word[-1] in "aiou"))
-            cost += _word(lead, word, foreign)
+            looks_foreign = is_accented or (lead == " " and word[-1] in "aiou")
+            cost += _word_cost(lead, word, is_foreign=looks_foreign and not is_english)
         elif marks:
-            cost += _marks(marks)
-        elif other:
-            cost += max(sum(map(_character, other)), 0 if accented else 100)
+            cost += _marks_cost(marks)
+        elif other_script:
+            run_cost = sum(map(_character_cost, other_script))
+            # An accented letter is part of a word, and any other run is a piece of its own.
+            cost += run_cost if is_accented else max(run_cost, _TOKEN)
         else:
             cost += _PIECE
-    return (cost + 60) // 100
+    return (cost + _ROUNDING) // _TOKEN
 
 
-def _word(lead: str, word: str, foreign: bool) -> int:
-    cost = _PIECE + _LONG_LETTER * max(0, len(word) - 6)
-    cost += _ODD_PAIR * sum(second not in _FOLLOWERS[first] for first, second in pairwise(word.lower()))
+def _word_cost(lead: str, word: str, *, is_foreign: bool) -> int:
+    """Return the cost of a word. `lead` is the space or the mark before it, if there is one."""
+    letters_past_three = max(0, len(word) - 3)
+    letters_past_six = max(0, len(word) - 6)
+    cost = _PIECE + _LONG_LETTER * letters_past_six
+    for first, second in pairwise(word.lower()):
+        if second not in _FOLLOWERS[first]:
+            cost += _ODD_PAIR
     if lead.strip():
         cost += _JOINED_MARK
     if word[1:2].isupper():
         cost += _CAPITAL * (len(word) - 1)
     elif lead != " ":
-        cost += _JOINED_LETTER * max(0, len(word) - 3)
-    if foreign:
-        cost += _FOREIGN_LETTER * max(0, len(word) - 3)
+        cost += _JOINED_LETTER * letters_past_three
+    if is_foreign:
+        cost += _FOREIGN_LETTER * letters_past_three
     return cost
 
 
-def _marks(marks: str) -> int:
-    if len(marks) == 1:
-        return _PIECE
-    runs = sum(1 for _ in groupby(marks))
-    cost = _PIECE + _EXTRA_MARK * max(0, runs - 2) + _REPEATED_MARK * (len(marks) - runs)
-    return cost + _ANGLE * (runs > 1 and ("<" in marks or ">" in marks or "|" in marks))
+def _marks_cost(marks: str) -> int:
+    runs = len(list(groupby(marks)))
+    repeats = len(marks) - runs
+    cost = _PIECE + _EXTRA_MARK * max(0, runs - 2) + _REPEATED_MARK * repeats
+    if runs > 1 and any(mark in marks for mark in "<>|"):
+        cost += _ANGLE
+    return cost
 
 
-def _character(character: str) -> int:
+def _character_cost(character: str) -> int:
     point = ord(character)
     if 0x4E00 <= point <= 0x9FFF:
         # GB 2312 lists the 3,755 everyday characters first, and those are the ones with tokens of their own.
-        return _COMMON_HAN if b"" < character.encode("gb2312", "ignore") < b"\xd8" else _RARE_HAN
+        is_common = b"" < character.encode("gb2312", "ignore") < b"\xd8"
+        return _COMMON_HAN if is_common else _RARE_HAN
     if character in _ONE_TOKEN:
-        return 100
+        return _TOKEN
     for first, last, cost in _SCRIPTS:
         if first <= point <= last:
             return cost
-    return 100 * len(character.encode("utf-8", "surrogatepass"))
+    return _TOKEN * len(character.encode("utf-8", "surrogatepass"))

@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     Statement = tuple[str, Sequence[Sequence[object]]]
 
 _WAIT_SECONDS = 5
-_PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL)
+# These errors say nothing against the file, so it is kept.
+_NOT_DAMAGE = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL)
 
 
 class Database:
-    """A damaged file is deleted. One that can't be written is carried on with in memory."""
+    """A database that opens on first use. After an error it carries on in memory, and a damaged file is deleted."""
 
     def __init__(self, path: str, schema: str) -> None:
         self._path = path
@@ -35,6 +36,7 @@ class Database:
             self._db = None
 
     def rows(self, query: str, *values: object) -> list[Any]:
+        """Return the rows that a query selects."""
         try:
             return self._connection().execute(query, values).fetchall()
         except (sqlite3.DatabaseError, OSError) as error:
@@ -52,18 +54,21 @@ class Database:
             os.makedirs(os.path.dirname(self._path), exist_ok=True)
             self._db = _connect(self._path)
             self._db.execute("PRAGMA synchronous = OFF")
-            if not self._db.execute("PRAGMA user_version").fetchone()[0]:
+            (has_schema,) = self._db.execute("PRAGMA user_version").fetchone()
+            if not has_schema:
                 self._db.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version = 1; COMMIT")
         return self._db
 
     def _recover(self, error: Exception) -> sqlite3.Connection:
+        """Switch to a database in memory, and return it. It has the file's rows if that is only read-only."""
         memory = _connect(":memory:")
+        # The low byte is the primary code.
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         try:
             if code == sqlite3.SQLITE_READONLY and self._db:
                 self._db.backup(memory)
             self.close()
-            if code not in _PASSING:
+            if code not in _NOT_DAMAGE:
                 files.remove(self._path)
         except (sqlite3.DatabaseError, OSError):
             self.close()

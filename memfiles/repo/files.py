@@ -11,17 +11,18 @@ TEMPORARY_SUFFIX = ".memfiles-tmp"
 # Each other process sweeps a folder once, so even a crowd of them can't spoil this many tries.
 _TRIES = 50
 _swept: set[str] = set()
+_APPEND_FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
 def write(path: str, data: bytes, *, mode: int | None = None) -> None:
     """Replace `path` in one step, keeping its mode, so that no reader or crash sees half a file."""
     try:
         _sweep(os.path.dirname(path))
-        for left in reversed(range(_TRIES)):
+        for tries_left in reversed(range(_TRIES)):
             try:
                 return _replace(path, data, mode)
             except FileNotFoundError:  # A sweep took our temporary file, or a checkout its folder.
-                if not left:
+                if not tries_left:
                     raise
     except OSError as error:
         raise MemfilesError(
@@ -54,8 +55,11 @@ def _sweep(folder: str) -> None:
     _swept.add(folder)
     try:
         for name in os.listdir(folder):
-            if name.endswith(TEMPORARY_SUFFIX) and name[0] == "." and not os.path.isdir(os.path.join(folder, name)):
-                remove(os.path.join(folder, name))
+            if not name.startswith(".") or not name.endswith(TEMPORARY_SUFFIX):
+                continue
+            path = os.path.join(folder, name)
+            if not os.path.isdir(path):
+                remove(path)
     except OSError:
         pass
 
@@ -64,7 +68,7 @@ def append(path: str, text: str) -> int:
     """Add to a private log in one write, so that processes side by side need no lock. Returns its new size."""
     data = text.encode(errors="replace")
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+    descriptor = os.open(path, _APPEND_FLAGS, 0o600)
     written = 0
     try:
         # A disk that fills up takes a part in silence, and gives its error only for the rest.
@@ -80,7 +84,7 @@ def append(path: str, text: str) -> int:
 
 
 def read(path: str, limit: int = -1) -> bytes | None:
-    """A file's bytes, `limit` of them at most, or None if there is no such file."""
+    """Return a file's bytes, `limit` of them at most, or None if there is no such file."""
     try:
         with open(path, "rb") as file:
             return file.read(limit)
@@ -89,12 +93,14 @@ def read(path: str, limit: int = -1) -> bytes | None:
 
 
 def confined(repo: Repo, file: str) -> str:
-    """The real path of a file that the repo names, provided that it is in the work tree and not in `.git`."""
+    """Return the real path of a file that the repo names, provided that it is in the work tree and not in `.git`."""
     path = os.path.realpath(os.path.join(repo.root, file))
-    parts = repo.relative(path).split("/")
+    relative = repo.relative(path)
+    parts = relative.split("/")
+    is_outside = parts[0] in ("..", ".") or os.path.isabs(relative)
     # Windows drops trailing dots and spaces, and knows `.git` by a short name too.
     in_git = any(part.lower().rstrip(". ") in (".git", "git~1") for part in parts)
-    if parts[0] in ("..", ".") or os.path.isabs(repo.relative(path)) or in_git:
+    if is_outside or in_git:
         raise InvalidFileError(file, 1, "this leads outside the work tree or into .git; use a plain file")
     return path
 

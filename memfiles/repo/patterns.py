@@ -6,22 +6,32 @@ Matching uses no regular expression, so a hostile pattern can't make it slow.
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
+from posixpath import basename
 
 # Braces multiply; no honest pattern has more readings than this.
 _MOST_ALTERNATIVES = 256
 
 
 def normalize(pattern: str) -> str:
-    """The same pattern without Windows slashes, or a leading `./` or `/`. The whole repo is `**`."""
+    """Return the same pattern without Windows slashes, or a leading `./` or `/`. The whole repo is `**`."""
     parts = pattern.strip().replace("\\", "/").split("/")
-    anchored = parts[0] in ("", ".")
-    plain = "/".join(part for part in parts if part not in ("", ".")) or "**"
+    names = [part for part in parts if part not in ("", ".")]
+    plain = "/".join(names) or "**"
     # `/*.py` keeps its slash, without which it would match at any depth.
-    return f"/{plain}" if anchored and "*" in plain and "/" not in plain and plain != "**" else plain
+    starts_at_root = parts[0] in ("", ".")
+    if starts_at_root and plain != "**" and _matches_at_any_depth(plain):
+        return f"/{plain}"
+    return plain
 
 
 def is_literal(pattern: str) -> bool:
+    """Whether a pattern has no wildcard and no braces."""
     return "*" not in pattern and "{" not in pattern
+
+
+def anchor(pattern: str) -> str:
+    """Return the part of a pattern before its first wildcard, in whole names. Every file that it covers starts so."""
+    return "/".join(takewhile(is_literal, pattern.split("/")))
 
 
 def fixed_start(pattern: str) -> str:
@@ -51,13 +61,13 @@ def reaches_into(pattern: str, folder: str) -> bool:
 
 
 def specificity(pattern: str) -> tuple[int, bool, int]:
-    """Larger for a pattern that says more about where it applies."""
+    """Return a sort key that is larger for a pattern that says more about where it applies."""
     fixed = [part for part in pattern.split("/") if part and is_literal(part)]
     return len(fixed), is_literal(pattern), len(pattern.replace("*", ""))
 
 
 def alternatives(pattern: str) -> list[str]:
-    """The pattern with its braces multiplied out."""
+    """Return the patterns that its braces multiply out to."""
     done: list[str] = []
     pending = [pattern]
     while pending and len(done) + len(pending) <= _MOST_ALTERNATIVES:
@@ -66,37 +76,51 @@ def alternatives(pattern: str) -> list[str]:
         start = option.rfind("{", 0, max(end, 0))
         if start == -1:
             done.append(option)
-        else:
-            choices = option[start + 1 : end].split(",")
-            pending += [option[:start] + choice.strip() + option[end + 1 :] for choice in choices]
+            continue
+        before = option[:start]
+        after = option[end + 1 :]
+        for choice in option[start + 1 : end].split(","):
+            pending.append(before + choice.strip() + after)
     return done
 
 
 def split_list(text: str) -> list[str]:
-    """`a, src/{b,c}` as two patterns."""
-    found, depth, start = [], 0, 0
-    for at, char in enumerate(text):
-        depth += (char == "{") - (char == "}")
-        if char == "," and depth <= 0:
-            found.append(text[start:at])
-            start = at + 1
-    return [part.strip() for part in (*found, text[start:]) if part.strip()]
+    """Split a text at the commas outside braces, so that `a, src/{b,c}` is two patterns."""
+    items = []
+    depth = 0
+    start = 0
+    for position, char in enumerate(text):
+        if char == "{":
+            depth += 1
+        elif char == "}":
+            depth -= 1
+        elif char == "," and depth <= 0:
+            items.append(text[start:position].strip())
+            start = position + 1
+    items.append(text[start:].strip())
+    return list(filter(None, items))
+
+
+def _matches_at_any_depth(pattern: str) -> bool:
+    return "*" in pattern and "/" not in pattern
 
 
 def _segments(pattern: str) -> list[str]:
-    if "*" in pattern and "/" not in pattern:
+    if _matches_at_any_depth(pattern):
         return ["**", pattern]
     return [part for part in pattern.split("/") if part]
 
 
 def _matches(segments: list[str], names: list[str]) -> bool:
-    """Follows every count of leading names that the segments so far could have used up."""
+    """Whether the segments match a path's first names, or all of them."""
+    # Every count of names that the segments so far could have used up.
     used = {0}
     for segment in segments:
         if segment == "**":
             used = set(range(min(used), len(names) + 1))
         else:
-            used = {count + 1 for count in used if count < len(names) and _name_matches(segment, names[count])}
+            used.discard(len(names))
+            used = {count + 1 for count in used if _name_matches(segment, names[count])}
         if not used:
             return False
     return True
@@ -107,52 +131,51 @@ def _name_matches(segment: str, name: str) -> bool:
     if not rest:
         return name == first
     *middle, last = rest
-    at, end = len(first), len(name) - len(last)
-    if end < at or not name.startswith(first) or not name.endswith(last):
+    position = len(first)
+    end = len(name) - len(last)
+    if end < position or not name.startswith(first) or not name.endswith(last):
         return False
     for piece in middle:
-        at = name.find(piece, at, end)
-        if at == -1:
+        position = name.find(piece, position, end)
+        if position == -1:
             return False
-        at += len(piece)
+        position += len(piece)
     return True
 
 
-# A set of files that can be asked about many patterns without a pass over all of it for each.
-
-
 class Listing:
+    """A set of files that can be asked about many patterns without a pass over all of it for each."""
+
     def __init__(self, files: Iterable[str]) -> None:
         self._files = sorted(files)
         self._has: dict[str, bool] = {}
 
     def has(self, pattern: str) -> bool:
+        """Whether a pattern covers any file."""
         if pattern not in self._has:
             self._has[pattern] = any(self.covered(pattern))
         return self._has[pattern]
 
     def covered(self, pattern: str) -> Iterator[str]:
+        """Yield the files that a pattern covers, in order."""
         from bisect import bisect_left  # A tool's hook loads this module, and needs no Listing.
 
         start = anchor(pattern)
-        for at in range(bisect_left(self._files, start), len(self._files)):
-            if not self._files[at].startswith(start):
+        for index in range(bisect_left(self._files, start), len(self._files)):
+            file = self._files[index]
+            if not file.startswith(start):
                 return
-            if covers(pattern, self._files[at]):
-                yield self._files[at]
+            if covers(pattern, file):
+                yield file
 
     def ending(self, tail: str) -> list[str]:
-        """The files whose paths end with these whole names."""
-        return [file for file in self._named.get(tail.rpartition("/")[2], ()) if f"/{file}".endswith(f"/{tail}")]
+        """Return the files whose paths end with these whole names."""
+        same_name = self._files_by_name.get(basename(tail), ())
+        return [file for file in same_name if f"/{file}".endswith(f"/{tail}")]
 
     @cached_property
-    def _named(self) -> dict[str, list[str]]:
-        named: dict[str, list[str]] = {}
+    def _files_by_name(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
         for file in self._files:
-            named.setdefault(file.rpartition("/")[2], []).append(file)
-        return named
-
-
-def anchor(pattern: str) -> str:
-    """The part of a pattern before its first wildcard, in whole names."""
-    return "/".join(takewhile(is_literal, pattern.split("/")))
+            by_name.setdefault(basename(file), []).append(file)
+        return by_name

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memfiles.errors import MemfilesError, NotFoundError, UsageError
-from memfiles.notes import pins as pinning
-from memfiles.notes.config import CONFIG_FILE, Pin
+from memfiles.notes.config import CONFIG_FILE, Pin, check_pack_name, check_pack_url
+from memfiles.notes.edit import editable_pins, with_pins
 from memfiles.notes.gate import scan
 from memfiles.repo import files, git, state
 from memfiles.repo.locks import Lock
@@ -57,8 +57,8 @@ def add(store: Store, url: str, name: str | None, private: bool, warn: Warn) -> 
     store.require()
     url = url.strip()
     try:
-        pinning.check_url(url)
-        name = pinning.check_name(name or _default_name(url))
+        check_pack_url(url)
+        name = check_pack_name(name or _default_name(url))
     except ValueError as error:
         raise UsageError(str(error)) from None
     if scan.redact(url) != url:
@@ -140,7 +140,7 @@ def _require_readable(store: Store) -> None:
     store.require()
     store.pins()
     for file in (CONFIG_FILE, state.personal_config()):
-        pinning.listed(files.read(store.repo.path(file), SETTING_BYTES) or b"", file)
+        editable_pins(files.read(store.repo.path(file), SETTING_BYTES) or b"", file)
 
 
 def _find(pins: Sequence[Pin], name: str) -> Pin | None:
@@ -205,7 +205,7 @@ def _change_pins(store: Store, private: bool, change: Callable[[Sequence[Pin]], 
         path = os.path.realpath(store.repo.path(file))
         data = files.read(path) or b"format: 1\n"
         as_written = [pin._replace(private=False) for pin in new]
-        files.write(path, pinning.with_pins(data, file, as_written))
+        files.write(path, with_pins(data, file, as_written))
 
 
 def _described(store: Store, pin: Pin, warn: Warn = lambda _: None) -> Pack:

@@ -7,14 +7,13 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memfiles.notes.compose import compose
+from memfiles.notes.compose import compose, write_key
 from memfiles.notes.dates import stamp
 from memfiles.notes.edit import edit_note, edit_yaml
 from memfiles.notes.front_matter import read_keys
 from memfiles.notes.markdown import trim
 from memfiles.notes.note import KINDS, LINK_TYPES, OUTCOMES, Content
 from memfiles.notes.parse import parse
-from memfiles.notes.yaml_values import write_key
 from memfiles.repo.text import decode
 
 AWKWARD = [

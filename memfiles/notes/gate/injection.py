@@ -122,7 +122,9 @@ def _reduce(text: str) -> str:
     """Return the same lines, with only words, `!`, `§`, commas and single spaces."""
     text = re.sub(_ITEM_OR_HEADING, "!", text)
     text = re.sub(_SPELLED_OUT, lambda match: match[0][::2], text)
-    text = re.sub(_ADDRESS, " § ", text)
+    # The pattern is slow, since it is tried at every word.
+    if "://" in text or any(domain in text for domain in _DOMAINS):
+        text = re.sub(_ADDRESS, " § ", text)
     text = re.sub(_FULL_STOP, "!", text.replace("\\n", " "))
     text = _fold(text).replace("!", " ! ")
     text = re.sub("  +", " ", text)
@@ -168,7 +170,7 @@ class Rule:
 
     def find(self, words: _Words) -> Iterator[tuple[int, str]]:
         """Yield the line and the words of each match that is not negated."""
-        # Compiling every rule takes longer than a whole command, and this spares nearly every text that cost.
+        # Compiling every rule would add a sixth to the time of `add`. Few texts have all the phrases of any.
         if not self._has_required_phrases(words):
             return
         pattern = re.compile("".join(map(_expression, self._parts)))

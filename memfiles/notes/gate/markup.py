@@ -24,7 +24,6 @@ _ROLE = (
 )
 # Hosts look for `@` after a space or at the start of a run of text, which any inline markup begins.
 _IMPORT = r"""(?:(?<![^\s*_~\[\]>)|`\\])|(?<=\\[^\w\s]))@(?=[\w~./-])(?:[^\s`*<>|\[\]()"'\\]*[\w/~])?"""
-_LIVE_OUTSIDE_CODE = f"(?m)<!--|{_ROLE}|{_IMPORT}"
 # What stands before the text of a quote or of a list's item.
 _CONTAINER_MARKS = r"^[\s>*+\d.)-]*+"
 # Markdown ends an `endless` block of HTML at its closing tag, and any other at a blank line.
@@ -55,7 +54,8 @@ def _defuse_tags(text: str) -> str:
 
 def _defuse_outside_code(text: str, *, quote: bool) -> str:
     """Rewrite comments, imports and roles. With `quote`, an import becomes a code span where that is safe."""
-    if not re.search(_LIVE_OUTSIDE_CODE, text):
+    # Most texts have none of the three, and this finds that out several times as fast as the whole pattern.
+    if "<!--" not in text and "@" not in text and not re.search(_ROLE, text, re.MULTILINE):
         return text
     kind_at = "".join(kind * len(piece) for kind, piece in _pieces(text))
 
@@ -73,7 +73,7 @@ def _defuse_outside_code(text: str, *, quote: bool) -> str:
             return f"`{found}`"
         return found.replace("@", "＠")
 
-    return re.sub(_LIVE_OUTSIDE_CODE, rewrite, text)
+    return re.sub(f"<!--|{_ROLE}|{_IMPORT}", rewrite, text, flags=re.MULTILINE)
 
 
 def _pieces(text: str) -> Iterator[tuple[str, str]]:
