@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from memfiles.errors import InvalidFileError
 from memfiles.notes.compose import is_set, write_key, write_scalar
 from memfiles.notes.config import Pin, usable_pins
-from memfiles.notes.front_matter import Key, Value, key_name, read_header, read_keys, yaml_keys
+from memfiles.notes.front_matter import (
+    PROSE_KEYS,
+    Key,
+    Value,
+    key_name,
+    read_header,
+    read_keys,
+    single_quoted,
+    yaml_keys,
+)
 from memfiles.repo.text import Saved, lines_with_ends, with_lf
 
 # The end of a key's first line, where the value is on the lines below.
@@ -159,10 +168,13 @@ class _KeyEditor:
 
     def _rewritten(self, old: list[str], key: Key, value: object) -> list[str]:
         """Return a key's lines written afresh, with the comment that its first line had."""
-        lines = write_key(key.written, value, _indent(old[0]))
+        indent = _indent(old[0])
+        lines = write_key(key.written, value, indent)
         comment = _TRAILING_COMMENT.search(old[0].rstrip("\r\n"))
-        # In prose a `#` is part of the value, so a comment would read back as part of the new one.
-        if comment and comment[0].strip() not in str(key.value) and key.written != "reason":
+        if comment and comment[0].strip() not in str(key.value):
+            # After prose that is not in quotes, the comment would read back as part of the value.
+            if key_name(key.written) in PROSE_KEYS and write_scalar(value) == value:
+                lines = [f"{indent}{key.written}: {single_quoted(str(value))}"]
             lines[0] += comment[0]
         return self._ended(lines)
 

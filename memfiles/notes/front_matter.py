@@ -22,6 +22,8 @@ Value: TypeAlias = "str | list[Value] | dict[str, Value] | None"
 
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 20
+# In these a `#` or a colon is part of the text.
+PROSE_KEYS = ("title", "reason", "context", "description")
 
 # The stock boundary also swallows the blank lines and indentation after it, which belong to the body.
 _HANDLER = YAMLHandler(fm_boundary=BOUNDARY)
@@ -29,8 +31,6 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _TOO_DEEP = f"the front matter is nested over {MAX_DEPTH} levels deep; flatten it"
 _NULLS = ("", "~", "null", "Null", "NULL")
 _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
-# In these a `#` or a colon is part of the text.
-_PROSE_KEYS = ("title", "reason", "context", "description")
 # In these a leading `*`, `{` or `[` is part of a pattern.
 _PATTERN_KEYS = ("paths", "globs", "applyto", "files", "guard")
 
@@ -181,7 +181,7 @@ def _read_value(name: str, source: list[str], aliases: set[str]) -> Value:
         raise _BadValueError("YAML aliases are not supported; write the value out")
     stripped = [line.strip() for line in source]
     typed = " ".join(line for line in stripped if not line.startswith("#")).strip()
-    if name in _PROSE_KEYS and first and not _BLOCK_SCALAR.fullmatch(first) and _is_plain_text(typed):
+    if name in PROSE_KEYS and first and not _BLOCK_SCALAR.fullmatch(first) and _is_plain_text(typed):
         if typed in _NULLS and name != "title":
             return None
         return typed

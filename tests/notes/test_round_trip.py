@@ -138,3 +138,10 @@ def test_a_new_note_is_read_by_the_libraries_and_a_known_one_by_neither(project)
     project.note("conventions/a", "Keep billing retries short and logged", tags="ops")
     assert project.imports("list") >= {"yaml", "frontmatter"}
     assert not project.imports("list") & {"yaml", "frontmatter"}
+
+
+@pytest.mark.parametrize("key", ["title", "reason", "context"])
+def test_a_comment_after_prose_stays_a_comment(key):
+    edited = edit_note(f"---\n{key}: 'Old' # mine\n---\nText.\n".encode(), "note.md", {key: "New"}).decode()
+    assert getattr(parse(edited, "note.md", "memory"), key) == "New"
+    assert "# mine" in edited
