@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memfiles.notes.compose import new_id
-from memfiles.repo.locks import Lock
+from memfiles.repo.files import Lock
 
 MEMFILES = str(Path(sys.executable).with_name("memfiles"))
 BARE = [sys.executable, "-c", "pass"]

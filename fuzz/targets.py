@@ -83,7 +83,7 @@ def patterns(data):
         assert paths.covers(pattern, pattern)
         if paths.covers(pattern, file):
             assert paths.covers(pattern, f"{file}/below")
-            assert file.startswith(paths.fixed_start(pattern)) or "//" in f"/{file}"
+            assert file.startswith(paths.anchor(pattern)) or "//" in f"/{file}"
 
 
 def shell(data):

@@ -102,11 +102,9 @@ class Journal:
         """Take the session's lock, if it can be had. Hooks run side by side, and must not repeat each other."""
         from contextlib import ExitStack, suppress
 
-        from memfiles.repo.locks import BusyError, Lock
-
         stack = ExitStack()
-        with suppress(OSError, BusyError):
-            stack.enter_context(Lock(f"{self.base}.lock", wait=_LOCK_SECONDS))
+        with suppress(OSError, files.BusyError):
+            stack.enter_context(files.Lock(f"{self.base}.lock", wait=_LOCK_SECONDS))
         return stack
 
     def mark_closed(self) -> None:

@@ -34,11 +34,6 @@ def anchor(pattern: str) -> str:
     return "/".join(takewhile(is_literal, pattern.split("/")))
 
 
-def fixed_start(pattern: str) -> str:
-    """What every file that the pattern covers starts with."""
-    return pattern.split("*")[0].split("{")[0].rpartition("/")[0]
-
-
 def folders_down_to(path: str) -> list[str]:
     """Return `a`, `a/b` and `a/b/c` for `a/b/c`: the literal patterns that cover a path."""
     names = path.split("/")

@@ -24,8 +24,8 @@ from memfiles.notes.note import Note
 from memfiles.notes.prose import one_line
 from memfiles.repo import files, state
 from memfiles.repo.database import Database
+from memfiles.repo.files import BusyError, Lock
 from memfiles.repo.location import Repo
-from memfiles.repo.locks import BusyError, Lock
 from memfiles.search import models
 from memfiles.search.index import Progress, corrections_first
 from memfiles.search.models import Embedder, ModelError, SlowError, Vector

@@ -18,7 +18,7 @@ from memfiles.notes.markdown import SECTIONS, sections
 from memfiles.notes.note import Note
 from memfiles.notes.words import terms
 from memfiles.repo import cache, state
-from memfiles.repo.locks import BusyError, Lock
+from memfiles.repo.files import BusyError, Lock
 from memfiles.search import weights
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot

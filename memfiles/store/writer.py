@@ -11,8 +11,8 @@ from memfiles.notes.config import Config
 from memfiles.notes.edit import edit_note
 from memfiles.notes.note import Content
 from memfiles.repo import cache, files, state
+from memfiles.repo.files import Lock
 from memfiles.repo.location import STORE
-from memfiles.repo.locks import Lock
 from memfiles.store import worktree
 from memfiles.store.entry import Entry
 from memfiles.store.parsing import examine

@@ -12,7 +12,7 @@ from memfiles.notes.config import CONFIG_FILE, Pin, check_pack_name, check_pack_
 from memfiles.notes.edit import editable_pins, with_pins
 from memfiles.notes.gate import scan
 from memfiles.repo import files, git, state
-from memfiles.repo.locks import Lock
+from memfiles.repo.files import Lock
 from memfiles.store import packs, trees, writer
 from memfiles.store.changes import Change, compare
 from memfiles.store.snapshot import explain

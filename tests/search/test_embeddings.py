@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memfiles.notes.note import Note
-from memfiles.repo.locks import Lock
+from memfiles.repo.files import Lock
 from memfiles.search import embeddings
 from tests.project import Project
 from tests.search.models import server as scripted

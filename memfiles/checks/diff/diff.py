@@ -291,7 +291,7 @@ def _affected(repo: Repo, ends: Range, after: Snapshot, differences: Sequence[Di
 
     @cache
     def covered(pattern: str) -> list[str]:
-        prefix = pattern if patterns.is_literal(pattern) else patterns.fixed_start(pattern)
+        prefix = patterns.anchor(pattern)
         return [file for file in files_at.get(prefix, ()) if patterns.covers(pattern, file)]
 
     def specificity(entry: Entry) -> tuple[object, bool]:

@@ -138,7 +138,7 @@ def _describe(snapshot: Snapshot, version: str) -> dict[str, Any]:
         if patterns.is_literal(pattern):
             literal[pattern] = b"".join(found)
         else:
-            wild.append((patterns.fixed_start(pattern), pattern, b"".join(found)))
+            wild.append((patterns.anchor(pattern), pattern, b"".join(found)))
     starts_and_ends = [when for entry in snapshot.entries for when in (entry.valid_from, entry.valid_until) if when]
     return {
         "version": version,

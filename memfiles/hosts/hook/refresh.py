@@ -14,8 +14,8 @@ from memfiles.push.block import keys_of
 from memfiles.push.lines import Lines
 from memfiles.push.templates import Templates, with_fallback
 from memfiles.repo import cache
+from memfiles.repo.files import Lock
 from memfiles.repo.location import Repo
-from memfiles.repo.locks import Lock
 from memfiles.store.revisions import start_reading_branch
 from memfiles.store.selection import by_specificity
 from memfiles.store.snapshot import Snapshot

@@ -182,7 +182,7 @@ class _Folders:
 
     def _holding(self, pattern: str) -> str:
         if not patterns.is_literal(pattern):
-            return patterns.fixed_start(pattern)
+            return patterns.anchor(pattern)
         if self._is_file(pattern):
             return posixpath.dirname(pattern)
         return pattern

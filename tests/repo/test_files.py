@@ -1,6 +1,6 @@
 import pytest
 
-from memfiles.repo.locks import BusyError, Lock
+from memfiles.repo.files import BusyError, Lock
 
 
 def test_readers_share_and_keep_a_writer_out(tmp_path):
