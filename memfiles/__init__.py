@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from memfiles.errors import MemfilesError
     from memfiles.memory import Memory
     from memfiles.notes.note import Note
-    from memfiles.push.block import Block
+    from memfiles.push.lines import Block
     from memfiles.results import Hit, Written
 
 _MODULES = {
-    "Block": "push.block",
+    "Block": "push.lines",
     "Diff": "checks.diff.diff",
     "Finding": "checks.finding",
     "Hit": "results",

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from memfiles.hosts.install.setup import SetupReport
     from memfiles.importers.run import ImportReport
     from memfiles.learn.consolidate.run import Consolidation
-    from memfiles.push.block import Block
+    from memfiles.push.lines import Block
     from memfiles.push.sessions import Session
     from memfiles.results import Hit, Shown, Written
     from memfiles.search.ranking import SearchContext

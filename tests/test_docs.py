@@ -1,7 +1,7 @@
 """The docs show only what works."""
 
 import re
-import runpy
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,8 +31,10 @@ def test_the_python_example_runs(project):
     assert "Poll" in project.spawn("python", "-c", blocks("docs/api.md", "python")[0]).stdout
 
 
-def test_the_command_reference_is_current():
-    generated = runpy.run_path(str(ROOT / "docs/reference.py"))["reference"]()
+def test_the_command_reference_is_current(project):
+    # In a process of its own, since click remembers the help option of a command that has run.
+    script = "import runpy, sys; sys.stdout.write(runpy.run_path(sys.argv[1])['reference']())"
+    generated = project.spawn(sys.executable, "-X", "utf8", "-c", script, ROOT / "docs/reference.py").stdout
     assert (ROOT / "docs/commands.md").read_text(encoding="utf-8") == generated, "run `make reference`"
 
 

@@ -13,8 +13,8 @@ from memfiles.errors import InvalidFileError
 from memfiles.notes.config import CONFIG_FILE
 from memfiles.notes.gate import scan
 from memfiles.push import markers
-from memfiles.push.block import Block
 from memfiles.push.committed import belongs, committed_block
+from memfiles.push.lines import Block
 from memfiles.repo.text import decode
 from memfiles.store.revisions import merge_base
 from memfiles.store.snapshot import Snapshot, describe, remedy
@@ -95,11 +95,10 @@ def _check_file(snapshot: Snapshot, expected: Block, file: str, text: str) -> It
 
 
 def _threats(snapshot: Snapshot, block: _BlockInFile) -> Iterator[Fixable]:
-    for threat in scan.scan(block.text):
-        if threat.fingerprint not in snapshot.config.allow:
-            cause = f"the prewarm block holds {threat.what}"
-            finding = Finding(threat.code, "error", block.file, block.begin + threat.line, None, cause)
-            yield fixable(finding, remedy(threat.fingerprint))
+    for threat in scan.scan(block.text, snapshot.config.allow):
+        cause = f"the prewarm block holds {threat.what}"
+        finding = Finding(threat.code, "error", block.file, block.begin + threat.line, None, cause)
+        yield fixable(finding, remedy(threat.fingerprint))
     for number, line in block.numbered_lines():
         if scan.defuse(line) != line:
             cause = "the prewarm block holds hidden characters or markup that an agent would obey"

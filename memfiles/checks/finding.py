@@ -70,9 +70,9 @@ def gated(text: str, allow: Sequence[str] = ()) -> str:
     """Return a text with its markup defused or, if it holds a threat, the reason for withholding it."""
     from memfiles.notes.gate import scan
 
-    for threat in scan.scan(text):
-        if threat.fingerprint not in allow:
-            return f"(withheld, since it holds {threat.what})"
+    threats = scan.scan(text, allow)
+    if threats:
+        return f"(withheld, since it holds {threats[0].what})"
     return scan.defuse(text)
 
 

@@ -21,7 +21,6 @@ from memfiles.store.snapshot import Snapshot
 # Claude Code follows imports no further.
 _MOST_HOPS = 4
 _MOST_LINKS = 8
-_LINK_BYTES = 4096
 # For all the files together, since a cloned repo must not hold up the start hook.
 _MOST_FILES = 100
 _MOST_BYTES = 2 * 1024 * 1024
@@ -89,9 +88,7 @@ def _git_link(repo: Repo, file: str) -> str | None:
     staged = git.list_index(repo, git.literal(file))
     if not staged or staged[0].mode != git.LINK_MODE:
         return None
-    link = os.fsdecode(files.read(repo.path(file), _LINK_BYTES) or b"").strip()
-    is_overwritten = not link or "\n" in link or "\0" in link
-    return None if is_overwritten else link
+    return files.link_in_plain_file(repo.path(file))
 
 
 def _resolve_all(repo: Repo, names: Iterable[str], *, git_links: bool) -> list[str]:

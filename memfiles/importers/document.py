@@ -57,7 +57,7 @@ _HEADING_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
-class Block:
+class MarkdownBlock:
     """`kind` is `item`, `other` or a value of `_KINDS`. `inner` is a heading or item without its marks."""
 
     kind: str
@@ -65,7 +65,7 @@ class Block:
     line: int
     inner: str = ""
     level: int = 0
-    items: tuple["Block", ...] = ()
+    items: tuple["MarkdownBlock", ...] = ()
 
     @property
     def end(self) -> int:
@@ -140,11 +140,11 @@ Headings = tuple[Heading, ...]
 
 
 @dataclass(frozen=True)
-class Section:
+class DocumentSection:
     """The blocks between one heading and the next. There are none if the heading has nothing under it."""
 
     headings: Headings
-    blocks: list[Block]
+    blocks: list[MarkdownBlock]
     line: int
 
 
@@ -158,7 +158,7 @@ def join_paragraphs(*paragraphs: str) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
-def join(blocks: list[Block]) -> str:
+def join(blocks: list[MarkdownBlock]) -> str:
     return "\n\n".join(block.text for block in blocks)
 
 
@@ -172,7 +172,7 @@ def title_and_body(text: str) -> tuple[str, str]:
     return title, body.strip("\n")
 
 
-def is_lead_in(block: Block) -> bool:
+def is_lead_in(block: MarkdownBlock) -> bool:
     """Whether a block is a paragraph that the next block completes."""
     if block.kind not in ("paragraph", "quote"):
         return False
@@ -186,12 +186,12 @@ def is_lead_in(block: Block) -> bool:
 # From text to blocks
 
 
-def parse(text: str, first_line: int = 1) -> list[Block]:
+def parse(text: str, first_line: int = 1) -> list[MarkdownBlock]:
     """Return the top-level blocks of a text. Every line that isn't blank is in exactly one."""
     text = textwrap.dedent(_with_plain_spaces(text))
     lines = text.split("\n")
     tokens = _parser().parse(text)
-    blocks: list[Block] = []
+    blocks: list[MarkdownBlock] = []
     done = 0
     for index, token in enumerate(tokens):
         if token.level or not token.map:
@@ -205,14 +205,14 @@ def parse(text: str, first_line: int = 1) -> list[Block]:
         if kind == "heading":
             inner = tokens[index + 1].content
             level = int(token.tag.removeprefix("h"))
-            blocks.append(Block(kind, source, line, inner, level))
+            blocks.append(MarkdownBlock(kind, source, line, inner, level))
         elif kind in ("bullets", "numbers"):
             items = _items(tokens, index, lines, first_line)
-            blocks.append(Block(kind, source, line, items=tuple(items)))
+            blocks.append(MarkdownBlock(kind, source, line, items=tuple(items)))
         elif kind == "paragraph" and _TYPED_BULLET.search(source):
             blocks += parse(_TYPED_BULLET.sub(r"\1- ", source), line)
         else:
-            blocks.append(Block(kind, source, line))
+            blocks.append(MarkdownBlock(kind, source, line))
     return blocks + _unparsed(lines[done:], first_line + done)
 
 
@@ -225,16 +225,16 @@ def _with_plain_spaces(text: str) -> str:
     return "\n".join(lines)
 
 
-def _unparsed(lines: list[str], line: int) -> list[Block]:
+def _unparsed(lines: list[str], line: int) -> list[MarkdownBlock]:
     """Return a block for lines that yield no token, such as link definitions, unless they are blank."""
     text = "\n".join(lines)
     if not text.strip():
         return []
     empty_lines = len(text) - len(text.lstrip("\n"))
-    return [Block("other", text.strip("\n"), line + empty_lines)]
+    return [MarkdownBlock("other", text.strip("\n"), line + empty_lines)]
 
 
-def _items(tokens: list[Token], opening: int, lines: list[str], first_line: int) -> Iterator[Block]:
+def _items(tokens: list[Token], opening: int, lines: list[str], first_line: int) -> Iterator[MarkdownBlock]:
     """Yield the items of the list that the token at `opening` starts."""
     for index in range(opening + 1, len(tokens)):
         token = tokens[index]
@@ -245,14 +245,14 @@ def _items(tokens: list[Token], opening: int, lines: list[str], first_line: int)
             yield _item(lines[start:end], first_line + start)
 
 
-def _item(lines: list[str], line: int) -> Block:
+def _item(lines: list[str], line: int) -> MarkdownBlock:
     first, *rest = lines
     marker = _LIST_MARKER.match(first)
     width = marker.end() if marker else 0
     indent = re.compile(rf"^(?:\t| {{1,{max(width, 1)}}})")
     inner = [first[width:]]
     inner += [indent.sub("", later) for later in rest]
-    return Block("item", "\n".join(lines).rstrip(), line, "\n".join(inner).strip())
+    return MarkdownBlock("item", "\n".join(lines).rstrip(), line, "\n".join(inner).strip())
 
 
 @cache
@@ -306,7 +306,7 @@ def _is_bold(text: str) -> bool:
 # From blocks to sections
 
 
-def sections(blocks: list[Block], *, has_one_topic: bool) -> list[Section]:
+def sections(blocks: list[MarkdownBlock], *, has_one_topic: bool) -> list[DocumentSection]:
     """Return a document's sections in order.
 
     A sole top heading names the project, unless the file `has_one_topic`, as `rules/testing.md` does.
@@ -342,29 +342,29 @@ class _SectionBuilder:
     """Is given a document's blocks in order, and keeps track of the headings that are in force."""
 
     def __init__(self) -> None:
-        self._sections: list[Section] = []
+        self._sections: list[DocumentSection] = []
         self._open: list[_OpenHeading] = []
-        self._blocks: list[Block] = []
+        self._blocks: list[MarkdownBlock] = []
         self._line = 1
         self._is_right_after_heading = False
 
-    def add_text(self, block: Block) -> None:
+    def add_text(self, block: MarkdownBlock) -> None:
         self._blocks.append(block)
         self._is_right_after_heading = False
 
-    def open_tag(self, block: Block, name: str) -> None:
+    def open_tag(self, block: MarkdownBlock, name: str) -> None:
         self._end_section(0)
         heading = Heading(re.sub(r"[<>_-]", " ", block.text), "title")
         self._open.append(_OpenHeading(heading, 0, name))
         self._start_section(block, has_heading=False)
 
-    def close_tag(self, block: Block, name: str) -> None:
+    def close_tag(self, block: MarkdownBlock, name: str) -> None:
         self._end_section(1)
         while self._open.pop().tag != name:
             pass
         self._start_section(block, has_heading=False)
 
-    def add_heading(self, block: Block, level: int, role: str) -> None:
+    def add_heading(self, block: MarkdownBlock, level: int, role: str) -> None:
         # "Never:" directly above "Git:" governs it, though they look alike.
         is_governed = self._is_right_after_heading and level >= _BOLD_LEVEL and self._open[-1].heading.is_binding
         if is_governed:
@@ -378,7 +378,7 @@ class _SectionBuilder:
         self._open.append(new)
         self._start_section(block, has_heading=True)
 
-    def finish(self) -> list[Section]:
+    def finish(self) -> list[DocumentSection]:
         self._end_section(1)
         return self._sections
 
@@ -394,7 +394,7 @@ class _SectionBuilder:
         elif level > self._open[-1].level:
             self._open.append(_OpenHeading(lead_in, self._open[-1].level))
 
-    def _start_section(self, block: Block, *, has_heading: bool) -> None:
+    def _start_section(self, block: MarkdownBlock, *, has_heading: bool) -> None:
         self._blocks = []
         self._line = block.line
         self._is_right_after_heading = has_heading
@@ -404,7 +404,7 @@ class _SectionBuilder:
         is_empty_heading = self._is_right_after_heading and 0 < next_level <= self._open[-1].level
         if self._blocks or is_empty_heading:
             headings = tuple(entry.heading for entry in self._open)
-            self._sections.append(Section(headings, self._blocks, self._line))
+            self._sections.append(DocumentSection(headings, self._blocks, self._line))
 
 
 def _is_ended_by(old: _OpenHeading, new: _OpenHeading, *, is_governed: bool) -> bool:
@@ -418,7 +418,7 @@ def _is_ended_by(old: _OpenHeading, new: _OpenHeading, *, is_governed: bool) -> 
     return bool(old.heading.imposes and new.heading.imposes)
 
 
-def _heading_level(block: Block, following: Block | None) -> int:
+def _heading_level(block: MarkdownBlock, following: MarkdownBlock | None) -> int:
     """Return a block's level as a heading, or 0 if it isn't one and isn't written in place of one."""
     if block.kind != "paragraph" or following is None or following.kind == "heading":
         return block.level
@@ -436,7 +436,7 @@ def _heading_level(block: Block, following: Block | None) -> int:
     return 0
 
 
-def _paired_tags(blocks: list[Block]) -> dict[int, str]:
+def _paired_tags(blocks: list[MarkdownBlock]) -> dict[int, str]:
     """Return the names of the tags that open and close properly, by their index in `blocks`."""
     paired = {}
     open_names: list[str] = []
@@ -455,7 +455,7 @@ def _paired_tags(blocks: list[Block]) -> dict[int, str]:
     return paired
 
 
-def _tag_name(block: Block) -> str:
+def _tag_name(block: MarkdownBlock) -> str:
     """Return a tag's name, or the empty text for any other block."""
     tag = _TAG_NAME.match(block.text)
     if block.kind != "tag" or not tag:
@@ -466,5 +466,5 @@ def _tag_name(block: Block) -> str:
     return "" if is_component else name
 
 
-def _is_closing_tag(block: Block) -> bool:
+def _is_closing_tag(block: MarkdownBlock) -> bool:
     return block.text.lstrip().startswith("</")

@@ -12,6 +12,7 @@ from memfiles.importers import Found, Include, SourceFile, SourceNote, SourcePro
 from memfiles.push import markers
 from memfiles.push.tokens import estimate
 from memfiles.repo import git
+from memfiles.repo.files import link_in_plain_file
 from memfiles.repo.location import STORE, Repo
 from memfiles.repo.text import decode
 
@@ -19,7 +20,6 @@ MAX_BYTES = 50 * 1024 * 1024
 # What a note's `source` has before the name of its file.
 SOURCE_PREFIX = "import:"
 _MOST_LINKS = 8
-_LINK_BYTES = 4096
 # Someone else's code, committed or not. Its instructions aren't this team's.
 _FOREIGN_FOLDERS = {"node_modules", "vendor", "third_party", "site-packages", STORE}
 
@@ -167,10 +167,8 @@ def _plain_links(repo: Repo) -> dict[str, str]:
         path = repo.path(listed.file)
         if os.path.islink(path) or not os.path.isfile(path):
             continue
-        with open(path, "rb") as stream:
-            target = os.fsdecode(stream.read(_LINK_BYTES)).strip()
-        # Anything else is text that the user has written over the link.
-        if target and "\n" not in target and "\0" not in target:
+        target = link_in_plain_file(path)
+        if target:
             links[path] = os.path.join(os.path.dirname(path), target)
     return links
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memfiles.importers import document, firmness
-from memfiles.importers.document import Block, Heading, Headings
+from memfiles.importers.document import Heading, Headings, MarkdownBlock
 from memfiles.importers.firmness import Firmness, ends_in_colon, from_first_word, word_count
 from memfiles.notes.note import Content
 from memfiles.notes.prose import one_line, sentences
@@ -36,7 +36,7 @@ class SplitNote:
     bare_title: str | None = None
 
 
-def split(blocks: list[Block], conditions: Headings = (), *, has_one_topic: bool = False) -> list[SplitNote]:
+def split(blocks: list[MarkdownBlock], conditions: Headings = (), *, has_one_topic: bool = False) -> list[SplitNote]:
     """Return the notes in a document's blocks, in order. `conditions` stand over all of it."""
     notes = []
     for section in document.sections(blocks, has_one_topic=has_one_topic):
@@ -48,7 +48,7 @@ def split(blocks: list[Block], conditions: Headings = (), *, has_one_topic: bool
 # Sections
 
 
-def _split_section(headings: Headings, blocks: list[Block], line: int) -> list[SplitNote]:
+def _split_section(headings: Headings, blocks: list[MarkdownBlock], line: int) -> list[SplitNote]:
     """Return a section's rules, and one memory of whatever else it has."""
     splitter = _SectionSplitter(headings)
     for index, block in enumerate(blocks):
@@ -71,13 +71,13 @@ class _SectionSplitter:
 
     def __init__(self, headings: Headings) -> None:
         self.rules: list[SplitNote] = []
-        self.rest: list[Block] = []
+        self.rest: list[MarkdownBlock] = []
         self._headings = headings
-        self._lead_in: Block | None = None
+        self._lead_in: MarkdownBlock | None = None
         # After "The following are forbidden" and more prose, there is no telling how far its reach goes.
         self._is_in_doubt = False
 
-    def add(self, block: Block, following: Block | None) -> None:
+    def add(self, block: MarkdownBlock, following: MarkdownBlock | None) -> None:
         if following and following.items and document.is_lead_in(block):
             self._lead_in = block
             if Heading(block.text).makes_rules:
@@ -92,7 +92,7 @@ class _SectionSplitter:
             self._lead_in = None
             self._add_prose(block, following)
 
-    def _add_list(self, block: Block) -> None:
+    def _add_list(self, block: MarkdownBlock) -> None:
         headings = self._headings
         earlier = None
         if self._lead_in:
@@ -107,7 +107,7 @@ class _SectionSplitter:
         if other_items:
             self._keep(replace(block, text=other_items))
 
-    def _add_prose(self, block: Block, following: Block | None) -> None:
+    def _add_prose(self, block: MarkdownBlock, following: MarkdownBlock | None) -> None:
         rules = []
         if not self._is_in_doubt:
             rules = _rules_in_prose(block, following, self._headings)
@@ -118,15 +118,15 @@ class _SectionSplitter:
         if not rules or next_kind == "code":
             self._keep(block)
 
-    def _keep(self, block: Block | None) -> None:
+    def _keep(self, block: MarkdownBlock | None) -> None:
         """Add a block to the rest. A lead-in is not repeated for each part of its list."""
         if block and block not in self.rest[-3:]:
             self.rest.append(block)
 
 
-def _with_code_in_lists(blocks: list[Block]) -> list[Block]:
+def _with_code_in_lists(blocks: list[MarkdownBlock]) -> list[MarkdownBlock]:
     """Return the blocks, where code that touches the end of a list is part of the last item, indented or not."""
-    merged: list[Block] = []
+    merged: list[MarkdownBlock] = []
     for block in blocks:
         above = merged[-1] if merged else None
         if block.kind == "code" and above and above.items and above.end == block.line:
@@ -136,13 +136,13 @@ def _with_code_in_lists(blocks: list[Block]) -> list[Block]:
     return merged
 
 
-def _with_longer_last_item(block: Block, added: str) -> Block:
+def _with_longer_last_item(block: MarkdownBlock, added: str) -> MarkdownBlock:
     *others, last = block.items
     last = replace(last, text=last.text + added, inner=last.inner + added)
     return replace(block, text=block.text + added, items=(*others, last))
 
 
-def _heading_is_rule(headings: Headings, blocks: list[Block]) -> bool:
+def _heading_is_rule(headings: Headings, blocks: list[MarkdownBlock]) -> bool:
     """Whether a section's heading is itself the rule, and its text the explanation."""
     if not headings or _are_over_examples(headings) or any(block.items for block in blocks):
         return False
@@ -155,7 +155,7 @@ def _heading_is_rule(headings: Headings, blocks: list[Block]) -> bool:
 # Paragraphs
 
 
-def _split_lead_in(block: Block) -> tuple[Heading, Block | None]:
+def _split_lead_in(block: MarkdownBlock) -> tuple[Heading, MarkdownBlock | None]:
     """Return what a paragraph says of the list below it, and any earlier sentences about other things."""
     text = _unquoted(block)
     earlier, last = firmness.split_after(text, len(sentences(text)) - 1)
@@ -167,7 +167,7 @@ def _split_lead_in(block: Block) -> tuple[Heading, Block | None]:
     return Heading(last), replace(block, text=earlier)
 
 
-def _casts_doubt(block: Block) -> bool:
+def _casts_doubt(block: MarkdownBlock) -> bool:
     """Whether what comes after a paragraph may be an example of what not to do, or hold only sometimes."""
     points_ahead = ends_in_colon(block.text) or firmness.POINTS_AHEAD.search(firmness.plain(block.text))
     if not points_ahead or not document.is_lead_in(block):
@@ -176,7 +176,7 @@ def _casts_doubt(block: Block) -> bool:
     return lead_in.is_binding or lead_in.is_over_examples
 
 
-def _rules_in_prose(block: Block, following: Block | None, headings: Headings) -> list[SplitNote]:
+def _rules_in_prose(block: MarkdownBlock, following: MarkdownBlock | None, headings: Headings) -> list[SplitNote]:
     """Return the rules in a paragraph, or in a quotation that is one."""
     if not _is_one_paragraph(block) or _are_over_examples(headings):
         return []
@@ -195,7 +195,7 @@ def _rules_in_prose(block: Block, following: Block | None, headings: Headings) -
     return [rule] if _is_firm_enough(text, rule.bare_title or "", _nearest(headings)) else []
 
 
-def _is_one_paragraph(block: Block) -> bool:
+def _is_one_paragraph(block: MarkdownBlock) -> bool:
     if block.kind != "quote":
         return block.kind == "paragraph"
     kinds = [part.kind for part in document.parse(_unquoted(block))]
@@ -217,7 +217,7 @@ def _is_firm_enough(text: str, title: str, heading: Heading) -> bool:
     return firmness.of_opening(text) >= Firmness.WARNS
 
 
-def _introduces_command(text: str, following: Block, headings: Headings) -> bool:
+def _introduces_command(text: str, following: MarkdownBlock, headings: Headings) -> bool:
     """Whether a paragraph is a rule such as "Before you commit, run:", whose object is a line of code."""
     if following.kind != "code" or following.text.count("\n") > 2:
         return False
@@ -227,7 +227,7 @@ def _introduces_command(text: str, following: Block, headings: Headings) -> bool
     return bool(firmness.of(text)) or _nearest(headings).is_binding
 
 
-def _unquoted(block: Block) -> str:
+def _unquoted(block: MarkdownBlock) -> str:
     if block.kind == "quote":
         return _QUOTE_MARK.sub("", block.text).strip()
     return block.text.strip()
@@ -245,7 +245,7 @@ class _SplitList(NamedTuple):
 class _ListItem:
     """`text` is an item's opening paragraph, if it has one, and `under` is the rest of it."""
 
-    def __init__(self, source: Block) -> None:
+    def __init__(self, source: MarkdownBlock) -> None:
         self.source = source
         self.text = ""
         self.under = document.parse(source.inner, source.line)
@@ -272,7 +272,7 @@ class _ListItem:
         return [firmness.of(child.inner) for child in self.under[0].items]
 
 
-def _split_list(block: Block, headings: Headings, depth: int = 0) -> _SplitList:
+def _split_list(block: MarkdownBlock, headings: Headings, depth: int = 0) -> _SplitList:
     """Return the rules in a list, and the text of its other items."""
     if _are_over_examples(headings):
         return _SplitList([], block.text)
@@ -334,7 +334,7 @@ def _declare_rules(headings: Headings, share: float) -> bool:
     return bool(firmness.RULES.search(nearest.words)) and share >= 1 / 3
 
 
-def _stays_whole(block: Block, items: list[_ListItem], lead_in: Heading, share: float) -> bool:
+def _stays_whole(block: MarkdownBlock, items: list[_ListItem], lead_in: Heading, share: float) -> bool:
     """Whether a list would lose its meaning if it were cut into its items."""
     if block.kind == "numbers" and _are_steps(items, lead_in):
         return True
@@ -367,7 +367,7 @@ def _depend_on_neighbours(items: list[_ListItem]) -> bool:
     return False
 
 
-def _completes_lead_in(block: Block, lead_in: Heading, share: float) -> bool:
+def _completes_lead_in(block: MarkdownBlock, lead_in: Heading, share: float) -> bool:
     """Whether a list is the end of its lead-in's sentence, when `share` of its items read as rules."""
     if len(lead_in.label) > LONG_LEAD_IN or firmness.TOGETHER.search(lead_in.words):
         return True
@@ -377,7 +377,7 @@ def _completes_lead_in(block: Block, lead_in: Heading, share: float) -> bool:
     return share < 0.5 and _fits_after_colon(block)
 
 
-def _whole_list(block: Block, headings: Headings) -> _SplitList:
+def _whole_list(block: MarkdownBlock, headings: Headings) -> _SplitList:
     """Return a list that stays in one piece: as one rule if its lead-in demands something, or else as no rule."""
     lead_in = _nearest(headings)
     level = firmness.of(lead_in.label)
@@ -392,7 +392,7 @@ def _whole_list(block: Block, headings: Headings) -> _SplitList:
 # The notes
 
 
-def _rule(headings: Headings, text: str, under: list[Block], line: int) -> SplitNote:
+def _rule(headings: Headings, text: str, under: list[MarkdownBlock], line: int) -> SplitNote:
     """Return a convention that says the paragraph `text`, with the blocks `under` it as its body."""
     needed = _needed(headings)
     binding = tuple(heading for heading in needed if heading.is_binding)
@@ -427,7 +427,7 @@ def _demand_and_explanation(text: str, binding: Headings) -> tuple[str, str]:
     return firmness.split_after_exceptions(text, first_firm + 1)
 
 
-def _memory(headings: Headings, blocks: list[Block], line: int) -> SplitNote:
+def _memory(headings: Headings, blocks: list[MarkdownBlock], line: int) -> SplitNote:
     """Return a memory that holds the blocks as they are. Its title is empty if there is no heading."""
     title = _path(_needed(headings) or headings[-1:])
     context = _path(headings)
@@ -496,10 +496,10 @@ def _are_over_examples(headings: Headings) -> bool:
     return any(heading.is_over_examples for heading in headings)
 
 
-def _is_incomplete(text: str, under: list[Block]) -> bool:
+def _is_incomplete(text: str, under: list[MarkdownBlock]) -> bool:
     """Whether the block could show a text only without what its colon introduces."""
     return ends_in_colon(text) and not (under and _fits_after_colon(under[0]))
 
 
-def _fits_after_colon(block: Block) -> bool:
+def _fits_after_colon(block: MarkdownBlock) -> bool:
     return len(one_line(block.text)) <= _LONG_LIST

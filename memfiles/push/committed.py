@@ -5,9 +5,8 @@ from operator import attrgetter
 
 from memfiles.errors import MergeConflictError
 from memfiles.push import budget, markers
-from memfiles.push.block import Block, block_of, keys_of
 from memfiles.push.budget import Section
-from memfiles.push.lines import Lines
+from memfiles.push.lines import Block, Lines, block_of, keys_of
 from memfiles.push.templates import Templates
 from memfiles.push.tokens import estimate
 from memfiles.repo import files

@@ -41,7 +41,7 @@ def _compiled(source: str) -> Template:
 
 
 def _serve() -> None:
-    """Answer each line of JSON on stdin with one on stdout, for `Sandbox`."""
+    """Answer each line of JSON on stdin with one on stdout, for `templates._Sandbox`."""
     if sys.platform != "win32":
         import resource
 

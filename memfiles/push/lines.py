@@ -1,8 +1,10 @@
-"""A note as one line, rendered and gated once for each version of it."""
+"""A note as one line, rendered and gated once for each version of it, and the block that such lines make."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from memfiles.push.templates import Templates
@@ -17,6 +19,16 @@ if TYPE_CHECKING:
 _BRIEF_TOKENS = 30
 _MOST_PATHS = 2
 _RULE_KINDS = ("convention", "correction", "skill")
+
+
+@dataclass(frozen=True)
+class Block:
+    """What an agent is told. `omitted` counts the notes that were left out."""
+
+    text: str
+    tokens: int
+    ids: tuple[str, ...]
+    omitted: int
 
 
 class Lines:
@@ -90,9 +102,19 @@ class Lines:
             "outcome": note.outcome or "",
         }
         text = scan.defuse(one_line(self._templates.render(self._template, variables)))
-        if any(threat.fingerprint not in self._snapshot.config.allow for threat in scan.scan(text)):
+        if scan.scan(text, self._snapshot.config.allow):
             return "", 0
         return text, estimate(text + "\n")
+
+
+def block_of(snapshot: Snapshot, text: str, shown: list[str], among: Collection[str]) -> Block:
+    """Return the block with this text, which shows some keys and leaves out the others of `among`."""
+    ids = tuple(snapshot.id(snapshot.by_key[key]) for key in shown)
+    return Block(text, estimate(text), ids, omitted=len(set(among).difference(shown)))
+
+
+def keys_of(entries: Iterable[Entry]) -> list[str]:
+    return list(map(attrgetter("key"), entries))
 
 
 def _shown_paths(entry: Entry) -> list[str]:

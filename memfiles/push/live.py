@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from memfiles.notes.note import KINDS
 from memfiles.push import budget
-from memfiles.push.block import Block, block_of, keys_of
 from memfiles.push.budget import Section
 from memfiles.push.committed import STANDING_KINDS, oldest_first
-from memfiles.push.lines import Lines
+from memfiles.push.lines import Block, Lines, block_of, keys_of
 from memfiles.push.templates import Templates, with_fallback
 from memfiles.store.entry import Entry
 from memfiles.store.revisions import Branch
-from memfiles.store.selection import about, newest_first
+from memfiles.store.selection import about, corrections_first, newest_first
 from memfiles.store.snapshot import Snapshot
 
 _SESSIONS = 2
@@ -86,9 +85,15 @@ def labelled_block(
 
 def labels(entry: Entry, verdicts: Mapping[str, str], branch: Branch) -> list[str]:
     """Return the words that tell an agent how far to rely on a note."""
-    found = []
+    found = cautions(entry, verdicts, branch)
     if entry.kind == "skill":
-        found.append("a skill: `memfiles show` has its steps")
+        found.insert(0, "a skill: `memfiles show` has its steps")
+    return found
+
+
+def cautions(entry: Entry, verdicts: Mapping[str, str], branch: Branch) -> list[str]:
+    """Return the labels that say where a note is from, and whether it may be wrong."""
+    found = []
     if entry.in_pack:
         found.append(f"from {entry.origin}")
     if verdicts.get(entry.key) in ("stale", "gone"):
@@ -116,10 +121,6 @@ def tier(snapshot: Snapshot, entry: Entry) -> int:
     if snapshot.feedback_factors.get(entry.key, 1) < 1:
         return 2
     return 0 if entry.kind == "correction" else 1
-
-
-def corrections_first(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: entry.kind != "correction")
 
 
 def _sections(

@@ -4,11 +4,10 @@ from collections.abc import Callable, Container, Sequence
 
 from memfiles.notes.prose import cut
 from memfiles.push import budget, live
-from memfiles.push.block import Block, keys_of
 from memfiles.push.budget import Section
 from memfiles.push.committed import oldest_first
 from memfiles.push.journal import Journal
-from memfiles.push.lines import Lines
+from memfiles.push.lines import Block, Lines, keys_of
 from memfiles.push.live import PushContext
 from memfiles.push.templates import Templates
 from memfiles.push.tokens import estimate

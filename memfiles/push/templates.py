@@ -3,22 +3,25 @@
 import json
 import os
 import re
+import subprocess
+import sys
+import threading
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from memfiles.errors import InvalidFileError
+from memfiles.notes.prose import one_line
 from memfiles.repo.text import decode
 from memfiles.store.entry import TEMPLATES
 from memfiles.store.snapshot import Snapshot, remedy
 
-if TYPE_CHECKING:
-    from memfiles.push.sandbox import Sandbox
-
 T = TypeVar("T")
 
 _MOST_BYTES = 64 * 1024
+_OVERRIDE_SECONDS = 2
 # The variables whose values the shipped templates compare.
 _COMPARED = ("kind",)
 
@@ -74,10 +77,10 @@ class Templates:
         from memfiles.notes.gate import scan
 
         text = self._sandbox.render(f"{TEMPLATES}/{name}", self._source(name), variables)
-        for threat in scan.scan(text):
-            if threat.fingerprint not in self._allow:
-                problem = f"the template gives {threat.what}; {remedy(threat.fingerprint)}"
-                raise InvalidFileError(f"{TEMPLATES}/{name}", 1, problem)
+        threats = scan.scan(text, self._allow)
+        if threats:
+            problem = f"the template gives {threats[0].what}; {remedy(threats[0].fingerprint)}"
+            raise InvalidFileError(f"{TEMPLATES}/{name}", 1, problem)
         return scan.defuse(text)
 
     def _source(self, name: str) -> str:
@@ -88,10 +91,47 @@ class Templates:
         return decode(self._overrides[name], f"{TEMPLATES}/{name}")
 
     @cached_property
-    def _sandbox(self) -> "Sandbox":
-        from memfiles.push.sandbox import Sandbox
+    def _sandbox(self) -> "_Sandbox":
+        return _Sandbox()
 
-        return Sandbox()
+
+class _Sandbox:
+    """A process that renders a repo's own templates. Jinja's sandbox keeps them from Python, but not from looping."""
+
+    def __init__(self) -> None:
+        # -P keeps the current folder, which the repo controls, off the module path.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "memfiles.push.jinja"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        assert self._process.stdin and self._process.stdout
+        self._requests, self._replies = self._process.stdin, self._process.stdout
+        self._replies.readline()  # Starting up is not the template's time.
+
+    def __del__(self) -> None:
+        with suppress(OSError), self._process:  # It may have ended with a request unsent.
+            self._process.kill()
+
+    def render(self, file: str, source: str, variables: dict[str, Any]) -> str:
+        """Return the text of the template in `file`. Raises InvalidFileError if it fails or takes too long."""
+        from memfiles.notes.gate import scan  # A shipped template can do without the gate.
+
+        timer = threading.Timer(_OVERRIDE_SECONDS, self._process.kill)
+        timer.start()
+        try:
+            self._requests.write(json.dumps([source, variables]).encode() + b"\n")
+            self._requests.flush()
+            reply = json.loads(self._replies.readline())
+        except (OSError, ValueError):
+            reply = {"error": f"it ran for over {_OVERRIDE_SECONDS} seconds, or out of memory", "line": 1}
+        finally:
+            timer.cancel()
+        if "error" in reply:
+            cause = "an error" if scan.scan(reply["error"]) else one_line(scan.defuse(reply["error"]))
+            raise InvalidFileError(file, reply["line"], f"the template failed ({cause}); fix or delete it")
+        return str(reply["text"]).encode(errors="replace").decode()
 
 
 def with_fallback(

@@ -11,6 +11,7 @@ TEMPORARY_SUFFIX = ".memfiles-tmp"
 
 # Each other process sweeps a folder once, so even a crowd of them can't spoil this many tries.
 _TRIES = 50
+_LINK_BYTES = 4096
 _swept: set[str] = set()
 _APPEND_FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 # Waiting for a lock in short turns lets Ctrl-C through.
@@ -93,6 +94,14 @@ def read(path: str, limit: int = -1) -> bytes | None:
             return file.read(limit)
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def link_in_plain_file(path: str) -> str | None:
+    """Return the target of a link that git has checked out as a plain file, or None if text was written over it."""
+    target = os.fsdecode(read(path, _LINK_BYTES) or b"").strip()
+    if not target or "\n" in target or "\0" in target:
+        return None
+    return target
 
 
 def confined(repo: Repo, file: str) -> str:

@@ -51,6 +51,11 @@ def packs_dir() -> str:
     return os.path.join(_user_dir("XDG_CACHE_HOME", ".cache"), "packs")
 
 
+def models_dir() -> str:
+    """Return the folder of local models in the form that loads fastest, which is one for the whole machine."""
+    return os.path.join(_user_dir("XDG_CACHE_HOME", ".cache"), "models")
+
+
 def personal_config() -> str:
     """Return the file that lists the packs that the user has in every repo."""
     return os.path.join(_user_dir("XDG_CONFIG_HOME", ".config"), "config.yaml")

@@ -66,3 +66,12 @@ def escape_controls(text: str) -> str:
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
     return re.sub(_CONTROLS, lambda char: f"\\u{ord(char[0]):04x}", text)
+
+
+def common_start(old: list[str], new: list[str]) -> int:
+    """Return how many lines or words both lists start with."""
+    shorter = min(len(old), len(new))
+    for at in range(shorter):
+        if old[at] != new[at]:
+            return at
+    return shorter

@@ -27,9 +27,10 @@ from memfiles.repo.database import Database
 from memfiles.repo.files import BusyError, Lock
 from memfiles.repo.location import Repo
 from memfiles.search import models
-from memfiles.search.index import Progress, corrections_first
+from memfiles.search.index import Progress
 from memfiles.search.models import Embedder, ModelError, SlowError, Vector
 from memfiles.store.entry import Entry
+from memfiles.store.selection import corrections_first
 from memfiles.store.snapshot import Snapshot
 
 # In rough tokens. Small sentence models are trained on up to 256, and refuse or cut off what is over 512.

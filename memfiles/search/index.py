@@ -21,6 +21,7 @@ from memfiles.repo import cache, state
 from memfiles.repo.files import BusyError, Lock
 from memfiles.search import weights
 from memfiles.store.entry import Entry
+from memfiles.store.selection import corrections_first
 from memfiles.store.snapshot import Snapshot
 
 # Python warns of Whoosh's old syntax whenever it has to compile these.
@@ -86,11 +87,6 @@ def look_up(
             return index.update_and_read(wanted, progress)
     _add_unindexed(postings, snapshot, missing, wanted)
     return postings
-
-
-def corrections_first(entries: Sequence[Entry]) -> list[Entry]:
-    """Return notes in the order in which to serve them when there is no time for all."""
-    return sorted(entries, key=lambda entry: entry.kind != "correction")
 
 
 def weighted_terms(note: Note) -> dict[str, float]:

@@ -13,10 +13,10 @@ from typing import NamedTuple
 from memfiles.notes.markdown import fenced
 from memfiles.notes.prose import sentences
 from memfiles.search import weights
-from memfiles.search.index import corrections_first
 from memfiles.search.ranking import MAX_QUERY, Match, Ranking, SearchContext, read_text
 from memfiles.search.scoring import Neighbours
 from memfiles.store.entry import Entry
+from memfiles.store.selection import corrections_first
 from memfiles.store.snapshot import Snapshot
 
 # A text of up to this many words is all request.

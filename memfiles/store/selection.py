@@ -63,6 +63,10 @@ def newest_first(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(entries, key=attrgetter("created"), reverse=True)
 
 
+def corrections_first(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: entry.kind != "correction")
+
+
 def _fitting(candidates: Collection[str], paths: Sequence[str]) -> set[str]:
     """Return the patterns that cover one of the paths, or name something below one."""
     above = {folder for path in paths for folder in patterns.folders_down_to(path)}

@@ -122,9 +122,9 @@ class Advisor:
     def _gated(self, text: str) -> str:
         """Return a text with its markup defused. Raises ValueError if it holds a threat."""
         text = text.encode(errors="replace").decode()
-        for threat in scan.scan(text):
-            if threat.fingerprint not in self._allow:
-                raise ValueError(f"it holds {threat.what}")
+        threats = scan.scan(text, self._allow)
+        if threats:
+            raise ValueError(f"it holds {threats[0].what}")
         return scan.defuse(text)
 
 

@@ -52,7 +52,7 @@ function attention() {
   const headings = [...TROUBLES.map(([heading]) => heading), "Other"].filter((heading) => groups.has(heading));
   return headings.map((heading, at) => {
     const found = groups.get(heading);
-    const severity = found.some((finding) => finding.severity === "error") ? "error" : "warning";
+    const severity = ["error", "warning", "notice"].find((level) => found.some((finding) => finding.severity === level));
     const summary = h("summary", heading, h(`span.badge.${severity}`, number(found.length)));
     return h("details", { open: at === 0 || site.findings.length <= 4 }, summary, paged(found, troubleRow, 4));
   });

@@ -48,6 +48,7 @@ def test_scores_do_not_depend_on_what_was_indexed_before(project):
     assert project.memory.search("deploy") == hits
 
 
+@pytest.mark.real_processes  # Whoosh leaves a damaged file open, which in this process would be a warning.
 @pytest.mark.parametrize("damage", [lambda data: b"junk" * 300, lambda data: data[: len(data) // 2], lambda data: b""])
 @pytest.mark.parametrize("files", ["*.sqlite", "*.seg", "*.toc", "*"])
 def test_a_damaged_cache_is_rebuilt(project, files, damage):

@@ -15,7 +15,7 @@ from memfiles.notes import markdown
 from memfiles.notes.config import Pin
 from memfiles.notes.markdown import code_span
 from memfiles.notes.note import Content
-from memfiles.repo.text import decode
+from memfiles.repo.text import common_start, decode
 from memfiles.store.changes import Difference, Version
 from memfiles.store.entry import TEMPLATES
 from memfiles.store.snapshot import Snapshot, describe
@@ -353,8 +353,8 @@ def _count_words(words: Iterable[str]) -> int:
 
 def _shared_stretches(old: list[str], new: list[str]) -> list[Match]:
     """Return where each shared stretch starts on either side, and its length. The first and last may be empty."""
-    head = _common_start(old, new)
-    tail = _common_start(old[head:][::-1], new[head:][::-1])
+    head = common_start(old, new)
+    tail = common_start(old[head:][::-1], new[head:][::-1])
     old_end = len(old) - tail
     new_end = len(new) - tail
     found = [Match(0, 0, head)]
@@ -364,14 +364,6 @@ def _shared_stretches(old: list[str], new: list[str]) -> list[Match]:
             found.append(Match(head + match.a, head + match.b, match.size))
     found.append(Match(old_end, new_end, tail))
     return found
-
-
-def _common_start(old: list[str], new: list[str]) -> int:
-    shorter = min(len(old), len(new))
-    for at in range(shorter):
-        if old[at] != new[at]:
-            return at
-    return shorter
 
 
 def _marked(words: list[str], shared: list[tuple[int, int]], shorten: bool) -> Text:

@@ -7,7 +7,7 @@ from memfiles.errors import UsageError
 from memfiles.hosts.payloads import Edit, Event
 from memfiles.repo import files, shell
 from memfiles.repo.location import Repo
-from memfiles.repo.text import decode_leniently
+from memfiles.repo.text import common_start, decode_leniently
 
 # Codex has no tool for reading, and other agents use these too.
 _VIEWERS = ("cat", "sed", "head", "tail", "nl", "less", "more", "bat", "awk", "grep", "rg", "type", "Get-Content")
@@ -88,10 +88,10 @@ def _before_and_after(path: str, edit: Edit) -> tuple[str, str]:
 
 def _hunks(file: str, old: list[str], new: list[str]) -> list[code.Hunk]:
     """Return the stretches in which two versions of a file differ."""
-    start = _common_start(old, new)
+    start = common_start(old, new)
     old = old[start:]
     new = new[start:]
-    end = _common_start(old[::-1], new[::-1])
+    end = common_start(old[::-1], new[::-1])
     old = old[: len(old) - end]
     new = new[: len(new) - end]
     lines = [(file, number, text) for number, text in enumerate(new, start + 1)]
@@ -104,12 +104,3 @@ def _hunks(file: str, old: list[str], new: list[str]) -> list[code.Hunk]:
         if change != "equal":
             hunks.append(code.Hunk(file, lines[new_start:new_end], old[old_start:old_end]))
     return hunks
-
-
-def _common_start(old: list[str], new: list[str]) -> int:
-    """Return how many lines both start with."""
-    shorter = min(len(old), len(new))
-    for number in range(shorter):
-        if old[number] != new[number]:
-            return number
-    return shorter

@@ -13,8 +13,8 @@ from memfiles.hosts import instructions, prompts
 from memfiles.hosts.hook import actions, index
 from memfiles.hosts.hook.index import HookIndex
 from memfiles.push import live, moments
-from memfiles.push.block import Block
 from memfiles.push.journal import LOADED
+from memfiles.push.lines import Block
 from memfiles.push.live import PushContext
 from memfiles.push.templates import render_message
 from memfiles.push.tokens import estimate

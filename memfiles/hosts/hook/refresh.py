@@ -10,8 +10,7 @@ from memfiles.hosts.hook import index, rendered
 from memfiles.hosts.hook.index import HookIndex
 from memfiles.hosts.hook.rendered import RenderedLines
 from memfiles.push import budget, live, moments
-from memfiles.push.block import keys_of
-from memfiles.push.lines import Lines
+from memfiles.push.lines import Lines, keys_of
 from memfiles.push.templates import Templates, with_fallback
 from memfiles.repo import cache
 from memfiles.repo.files import Lock

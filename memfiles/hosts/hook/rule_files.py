@@ -15,16 +15,15 @@ from memfiles.errors import InvalidFileError, MemfilesError
 from memfiles.hosts import settings
 from memfiles.hosts.host import RuleFormat, all_hosts
 from memfiles.push import markers
-from memfiles.push.block import keys_of
 from memfiles.push.budget import Section, fill
-from memfiles.push.lines import Lines
-from memfiles.push.live import PushContext, corrections_first, labelled_block
+from memfiles.push.lines import Lines, keys_of
+from memfiles.push.live import PushContext, labelled_block
 from memfiles.push.templates import Templates
 from memfiles.repo import files, git, patterns
 from memfiles.repo.location import Repo
 from memfiles.store.entry import Entry
 from memfiles.store.revisions import start_reading_branch
-from memfiles.store.selection import newest_first
+from memfiles.store.selection import corrections_first, newest_first
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 

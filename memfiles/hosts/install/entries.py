@@ -12,7 +12,7 @@ from memfiles.errors import InvalidFileError
 from memfiles.hosts import settings
 from memfiles.hosts.hook import rule_files
 from memfiles.hosts.host import Host, RuleFormat
-from memfiles.hosts.install.plan import Change, Plan, append_line, drop_lines, git_bytes, git_text
+from memfiles.hosts.install.plan import Plan, PlannedChange, append_line, drop_lines, git_bytes, git_text
 from memfiles.hosts.payloads import Payload, at
 from memfiles.hosts.settings import HookEntry, JsonFile, find_hooks
 from memfiles.push.templates import shipped
@@ -251,7 +251,7 @@ def _write_rules(plan: Plan, rules: RuleFormat, change: str, changed: Mapping[st
     """Plan the writing of all the rule files as one change."""
     file = f"{rules.folder}/{rule_files.PREFIX}*{rules.suffix}"
     step = partial(rule_files.write, plan.repo, changed)
-    plan.add(Change(change, file, "the notes about files, as rules", local=True), plan.repo.path(file), step)
+    plan.add(PlannedChange(change, file, "the notes about files, as rules", local=True), plan.repo.path(file), step)
 
 
 def _ignore_text(repo: Repo, rules: RuleFormat) -> str:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from memfiles.errors import InvalidFileError
 from memfiles.hosts.install import command
-from memfiles.hosts.install.plan import Change, Plan, append_line, drop_lines, git_bytes, git_text
+from memfiles.hosts.install.plan import Plan, PlannedChange, append_line, drop_lines, git_bytes, git_text
 from memfiles.repo import files, git
 from memfiles.repo.location import Repo
 
@@ -278,7 +278,7 @@ def _write_hook(path: str, data: bytes) -> None:
 
 def _add_step(plan: Plan, change: str, path: str, what: str, step: Callable[[], None]) -> None:
     """Plan a change that only this clone gets."""
-    plan.add(Change(change, plan.repo.relative(path), what, local=True), path, step)
+    plan.add(PlannedChange(change, plan.repo.relative(path), what, local=True), path, step)
 
 
 # Running a hook that is no shell script before ours

@@ -11,7 +11,7 @@ from memfiles.hosts.host import AGENTS_FILE, all_hosts, wired_hosts
 from memfiles.hosts.install import git_hooks
 from memfiles.hosts.install.git_hooks import ManualStep
 from memfiles.hosts.install.git_hooks import has_hook as has_hook
-from memfiles.hosts.install.plan import Change, Plan, append_line, drop_lines
+from memfiles.hosts.install.plan import Plan, PlannedChange, append_line, drop_lines
 from memfiles.notes.config import CONFIG_FILE, DEFAULT_BUDGET, EDITION, FORMAT, PREWARM_FILE, Config
 from memfiles.notes.edit import edit_yaml
 from memfiles.push import markers
@@ -43,7 +43,7 @@ class InitReport:
     """What `init` changed, and in `manual` the lines that it could not add by itself."""
 
     removed: bool
-    changes: tuple[Change, ...]
+    changes: tuple[PlannedChange, ...]
     manual: tuple[ManualStep, ...]
     warnings: tuple[str, ...]
 

@@ -21,7 +21,7 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 @dataclass(frozen=True)
-class Change:
+class PlannedChange:
     """`change` is `added`, `edited` or `deleted`. `local` is true of what only this clone has."""
 
     change: str
@@ -35,7 +35,7 @@ class Plan:
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        self.changes: list[Change] = []
+        self.changes: list[PlannedChange] = []
         self.warnings: list[str] = []
         self._steps: list[Callable[[], object]] = []
         # For each file: its content before and after, and what the change is for.
@@ -66,13 +66,13 @@ class Plan:
         if data == old:
             return
         if data is None:
-            self.add(Change("deleted", file, what), path, partial(files.remove, path))
+            self.add(PlannedChange("deleted", file, what), path, partial(files.remove, path))
         else:
             change = "added" if old is None else "edited"
-            self.add(Change(change, file, what), path, partial(files.write, path, data))
+            self.add(PlannedChange(change, file, what), path, partial(files.write, path, data))
         self._puts[file] = (old, data, what)
 
-    def add(self, change: Change, path: str, step: Callable[[], object]) -> None:
+    def add(self, change: PlannedChange, path: str, step: Callable[[], object]) -> None:
         """Plan a step that writes at `path`, provided that it can."""
         folder = os.path.dirname(path)
         while not os.path.lexists(folder):

@@ -15,7 +15,7 @@ from memfiles.hosts.host import AGENTS_FILE, Host, all_hosts, load_host, wired_h
 from memfiles.hosts.install import command, entries, git_hooks
 from memfiles.hosts.install.entries import JsonEdits
 from memfiles.hosts.install.init import MADE_BY_SETUP, InitReport, import_line, init, with_block_files
-from memfiles.hosts.install.plan import Change, Plan, drop_lines
+from memfiles.hosts.install.plan import Plan, PlannedChange, drop_lines
 from memfiles.notes.config import CONFIG_FILE
 from memfiles.push import markers
 from memfiles.push.committed import committed_block
@@ -32,7 +32,7 @@ class SetupReport:
     hosts: tuple[str, ...]
     removed: bool
     init: InitReport | None
-    changes: tuple[Change, ...]
+    changes: tuple[PlannedChange, ...]
     todo: tuple[str, ...]
     warnings: tuple[str, ...]
 

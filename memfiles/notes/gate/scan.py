@@ -1,5 +1,6 @@
 """What to withhold from a model (`scan`), what to show it (`defuse`), and what to record (`redact`)."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from memfiles.notes.gate.disguises import readings, strip_invisible
@@ -25,14 +26,15 @@ class Threat(NamedTuple):
     """Twelve hex digits that depend on the match alone. Listing them under `allow` exempts it."""
 
 
-def scan(text: str) -> list[Threat]:
-    """Return the secrets and injection attempts in a note file or a block, in line order."""
+def scan(text: str, allow: Container[str] = ()) -> list[Threat]:
+    """Return the secrets and injection attempts in a text, in line order, but for the fingerprints in `allow`."""
     threats: dict[tuple[str, int], Threat] = {}
     for reading in readings(text):
         for code, find in _FINDERS.items():
             for line, what, matched in find(reading):
                 fingerprint = _fingerprint(code, matched)
-                threats.setdefault((fingerprint, line), Threat(code, what, line, fingerprint))
+                if fingerprint not in allow:
+                    threats.setdefault((fingerprint, line), Threat(code, what, line, fingerprint))
     return sorted(threats.values(), key=lambda threat: threat.line)
 
 

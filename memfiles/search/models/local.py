@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any
 
 from memfiles.notes.prose import one_line
-from memfiles.repo import files
+from memfiles.repo import files, state
 from memfiles.search.models import ModelError, Vector, unit
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
@@ -204,7 +204,7 @@ def _session(weights: str, identity: str, *, prepare: bool) -> Any:
     are mapped, so the rows of words that a prompt doesn't have are never read. A copy in that form is kept for each
     model, and with `prepare` it is made if there is none. Where it can't be, the model's own file serves.
     """
-    model = os.path.join(_copies(), _digest(os.path.realpath(weights)))
+    model = os.path.join(state.models_dir(), _digest(os.path.realpath(weights)))
     folder = os.path.join(model, _digest(f"{identity} {_runtime().__version__}"))
     with contextlib.suppress(Exception):  # ONNX Runtime's errors have no common base.
         if prepare and not os.path.isdir(folder):
@@ -252,11 +252,6 @@ def _runtime() -> Any:
 
     onnxruntime.disable_telemetry_events()
     return onnxruntime
-
-
-def _copies() -> str:
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.path.join(user_cache, "memfiles", "models")
 
 
 def _digest(text: str) -> str:

@@ -12,7 +12,7 @@ from memfiles.ui.cli import output
 from memfiles.ui.cli.app import App, command, filter_options, id_argument, reading_values, time_options
 
 if TYPE_CHECKING:
-    from memfiles.push.block import Block
+    from memfiles.push.lines import Block
 
 
 @command("prewarm", example='memfiles prewarm --goal "add retries to the billing client"')

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from memfiles.hosts.doctor.run import DoctorReport
     from memfiles.hosts.install.git_hooks import ManualStep
     from memfiles.hosts.install.init import InitReport
-    from memfiles.hosts.install.plan import Change
+    from memfiles.hosts.install.plan import PlannedChange
     from memfiles.hosts.install.setup import SetupReport
     from memfiles.importers.run import ImportReport
 
@@ -142,7 +142,7 @@ def _print_json(app: App, report: object) -> None:
 # What `init` and `setup` say
 
 
-def _say_changes(app: App, changes: Sequence[Change], *, removed: bool) -> None:
+def _say_changes(app: App, changes: Sequence[PlannedChange], *, removed: bool) -> None:
     """Print a line for each change."""
     if not changes:
         output.say("Nothing to remove." if removed else "Nothing to change.")
@@ -180,7 +180,7 @@ def _say_next_after_setup(app: App, report: SetupReport) -> None:
     _suggest_commit(app, init_changes + report.changes)
 
 
-def _suggest_commit(app: App, changes: Sequence[Change]) -> None:
+def _suggest_commit(app: App, changes: Sequence[PlannedChange]) -> None:
     shown = [app.shown(file) for file in _shared_files(changes)]
     if shown:
         _suggest(f"git add {shlex.join(shown)} && git commit", "share this with the team")
@@ -190,7 +190,7 @@ def _suggest(typed: str, purpose: str) -> None:
     output.say(f"  {output.bold(typed)}\n      {output.dim(purpose)}")
 
 
-def _shared_files(changes: Sequence[Change]) -> list[str]:
+def _shared_files(changes: Sequence[PlannedChange]) -> list[str]:
     """Return what there is to commit, with the store as one folder."""
     shared = []
     for change in changes:

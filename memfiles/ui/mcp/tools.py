@@ -1,6 +1,6 @@
 """The tools. Each calls the API method of its name, and `templates/mcp.toml` describes it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -10,12 +10,13 @@ from memfiles.errors import NotFoundError, UsageError
 from memfiles.memory import Memory
 from memfiles.notes.note import KINDS, Note
 from memfiles.push.lines import Lines
+from memfiles.push.live import cautions
 from memfiles.push.templates import Templates, with_fallback
 from memfiles.query import repo_paths
 from memfiles.repo.location import Repo
 from memfiles.results import Written
 from memfiles.store.entry import Entry
-from memfiles.store.revisions import start_reading_branch
+from memfiles.store.revisions import Branch, start_reading_branch
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
@@ -201,9 +202,9 @@ class ToolCall:
         if not entries:
             return []
         finish_reading = start_reading_branch(self._store, code=False)
-        unreviewed = finish_reading().unreviewed
+        branch = finish_reading()
         verdicts = quick_verdicts(self._store, self._snapshot, entries)
-        lines = Lines(self._snapshot, templates, partial(_labels, verdicts, unreviewed), room=_LINE_TOKENS)
+        lines = Lines(self._snapshot, templates, partial(_labels, verdicts, branch), room=_LINE_TOKENS)
         texts = []
         for entry in entries:
             text = lines.text(entry)
@@ -224,17 +225,11 @@ def shortened(text: str, most: int, ending: str = " …") -> str:
     return text[:most].rstrip() + ending
 
 
-def _labels(verdicts: Mapping[str, str], unreviewed: Collection[str], entry: Entry) -> list[str]:
-    labels = []
+def _labels(verdicts: Mapping[str, str], branch: Branch, entry: Entry) -> list[str]:
+    labels = cautions(entry, verdicts, branch)
     # Nothing else in their lines sets these kinds apart from a rule.
     if entry.kind in ("skill", "session"):
-        labels.append(entry.kind)
-    if entry.in_pack:
-        labels.append(f"from {entry.origin}")
-    if verdicts.get(entry.key) in ("stale", "gone"):
-        labels.append("may be out of date")
-    if entry.file in unreviewed:
-        labels.append("unreviewed")
+        labels.insert(0, entry.kind)
     return labels
 
 

@@ -80,7 +80,7 @@ def _committed_block(context: CheckContext) -> dict[str, Any] | None:
             continue
         if text is None:
             continue
-        withheld = any(threat.fingerprint not in snapshot.config.allow for threat in scan.scan(text))
+        withheld = bool(scan.scan(text, snapshot.config.allow))
         expected = filter(belongs, snapshot.entries)
         return {
             "file": file,
