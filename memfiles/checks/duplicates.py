@@ -1,124 +1,133 @@
-"""`duplicate`: notes in force that say the same thing about the same files."""
+"""`duplicate` and `conflict`: notes in force that say the same about the same files, or contradict each other."""
 
-import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from memfiles.checks import repair
 from memfiles.checks.context import CheckContext
+from memfiles.checks.edition import ConflictSeverity, DuplicateSeverity, Edition
 from memfiles.checks.finding import Finding, command
-from memfiles.notes.compare import TWIN_OVERLAP, clash, opposed, overlap, topics
+from memfiles.notes.compare import Candidates, Item, Verdict, Wording, compare
 from memfiles.notes.note import Note
-from memfiles.repo.cache import Cache
 from memfiles.store.entry import Entry
+from memfiles.store.snapshot import Snapshot
 
-# Bounds for a store in which no word is rare: the notes remembered for each word, and those compared with each note.
-_MOST_PER_WORD = 50
-_MOST_COMPARED = 20
-# Of those that are worded alike, this many are read closely.
-_MOST_READ = 3
+RULES = ("convention", "correction", "decision")
 
 
-def check_twins(subject: CheckContext) -> Iterator[Finding]:
-    snapshot = subject.snapshot
+def check_twins(context: CheckContext) -> Iterator[Finding]:
+    """Report each note that repeats an earlier one of its kind and paths."""
+    snapshot = context.snapshot
+    edition = Edition(context)
+    found: dict[Entry, tuple[Entry, str]] = {}
+    for group in _groups(snapshot):
+        severity = DuplicateSeverity(edition, group, partial(_meant_to_differ, context))
+        for entry, original in _duplicates(context, group):
+            found[entry] = (original, severity.of(entry, original))
+    for entry, text in context.texts(list(found)).items():
+        original, level = found[entry]
+        name = snapshot.id(entry)
+        message = f"this says much the same as {snapshot.id(original)}; keep one, as with {command('retire', name)}"
+        yield Finding("duplicate", level, entry.file, repair.title_line(text), name, message)
+
+
+def check_conflicts(context: CheckContext) -> Iterator[Finding]:
+    """Report the notes that are linked as contradicting, and the rules that are opposites."""
+    snapshot = context.with_packs or context.snapshot
+    entries = [entry for entry in snapshot.knowledge if entry.kind in RULES or not entry.in_pack]
+    notes = dict(zip(entries, snapshot.notes(entries), strict=True))
+    linked = _linked_as_contradicting(snapshot, notes)
+    # The newer of two is reported, and a local note before a pack's.
+    in_order = sorted(entries, key=lambda entry: (not entry.in_pack, entry.created, notes[entry].id))
+    rules = {entry: notes[entry] for entry in in_order if entry.kind in RULES}
+    opposites = [
+        (new, old)
+        for new, old in opposite_rules(rules, snapshot.wordings(rules))
+        if not new.in_pack and (new, old) not in linked and (old, new) not in linked
+    ]
+    texts = context.texts([entry for entry, _ in (*linked, *opposites)])
+    for (entry, other), target in linked.items():
+        name = snapshot.id(entry)
+        other_name = snapshot.id(other)
+        end = _supersede(name, other_name) if other.in_pack else command("retire", other_name)
+        message = f"this contradicts {other_name}, and both are in force; end one, as with {end}"
+        yield Finding("conflict", "warning", entry.file, repair.line_of(texts[entry], "links", target), name, message)
+    severity = ConflictSeverity(Edition(context), rules)
+    for new, old in opposites:
+        name = snapshot.id(new)
+        message = _seeming_conflict(name, snapshot.id(old))
+        yield Finding("conflict", severity.of(new, old), new.file, repair.title_line(texts[new]), name, message)
+
+
+def opposite_rules(rules: Mapping[Item, Note], wordings: Mapping[Item, Wording]) -> list[tuple[Item, Item]]:
+    """Return the pairs of rules that are opposites, the later of each pair first."""
+    candidates = Candidates(wordings)
+    found = []
+    for rule, note in rules.items():
+        for other in candidates.alike_or_opposed(rule):
+            if compare(note, rules[other]) is Verdict.OPPOSITE and not refines_either_way(note, rules[other]):
+                found.append((rule, other))
+        candidates.add(rule)
+    return found
+
+
+def refines_either_way(first: Note, second: Note) -> bool:
+    """Whether a `refines` link says that both of two notes hold."""
+    return second.id in first.links.get("refines", ()) or first.id in second.links.get("refines", ())
+
+
+def _groups(snapshot: Snapshot) -> list[list[Entry]]:
+    """Return the notes that have a kind and paths in common. The oldest come first, and private ones last."""
     groups: dict[tuple[str, frozenset[str]], list[Entry]] = {}
-    # Of two twins the later is reported, and a private note before a shared one.
-    for entry in sorted(snapshot.active, key=lambda entry: (entry.origin != "repo", entry.created or "", entry.file)):
-        if entry.kind != "session":
-            groups.setdefault((entry.kind, frozenset(entry.paths)), []).append(entry)
-    twins = dict(pair for group in groups.values() if len(group) > 1 for pair in _twins(subject, group))
-    for entry, text in subject.texts(list(twins)).items():
-        note = snapshot.id(entry)
-        message = f"this says much the same as {snapshot.id(twins[entry])}; keep one, as with {command('retire', note)}"
-        yield Finding("duplicate", "warning", entry.file, repair.title_line(text), note, message)
+    for entry in sorted(snapshot.knowledge, key=lambda entry: (entry.origin != "repo", entry.created, entry.file)):
+        groups.setdefault((entry.kind, frozenset(entry.paths)), []).append(entry)
+    return [group for group in groups.values() if len(group) > 1]
 
 
-def _twins(subject: CheckContext, entries: list[Entry]) -> Iterator[tuple[Entry, Entry]]:
-    """Two notes with that much in common must share one of the rarest words of each, so only those are indexed."""
-    words = list(subject.snapshot.wordings(entries).values())
-    counts = Counter(word for held in words for word in held)
-    rank = {word: place for place, word in enumerate(sorted(counts, key=lambda word: (counts[word], word)))}
-    index: dict[str, list[int]] = {}
-    for number, held in enumerate(words):
-        rarest = sorted(held, key=rank.__getitem__)[: len(held) - math.floor(TWIN_OVERLAP * len(held)) + 1]
-        near = Counter(other for word in rarest for other in index.get(word, ())[-_MOST_PER_WORD:])
-        alike = (other for other, _ in near.most_common(_MOST_COMPARED) if overlap(held, words[other]) >= TWIN_OVERLAP)
-        for other in islice(alike, _MOST_READ):
-            if not _distinct(subject, entries[number], entries[other]):
-                yield entries[number], entries[other]
+def _duplicates(context: CheckContext, group: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
+    """Return each note that repeats an earlier one, with that one."""
+    candidates = Candidates(context.snapshot.wordings(group))
+    for entry in group:
+        for other in candidates.alike(entry):
+            is_same = compare(context.notes[entry], context.notes[other]) is Verdict.SAME
+            if is_same and not _meant_to_differ(context, entry, other):
+                yield entry, other
                 break
         else:
-            for word in rarest:
-                index.setdefault(word, []).append(number)
+            candidates.add(entry)
 
 
-def _distinct(subject: CheckContext, first: Entry, second: Entry) -> bool:
-    """Whether two notes that are worded alike are known to differ."""
-    one, other = subject.notes[first], subject.notes[second]
-    linked = any(
-        subject.snapshot.named(target) in (first, second)
-        for note in (one, other)
-        for kind in ("contradicts", "refines")
-        for target in note.links.get(kind, ())
-    )
-    if linked or opposed(one, other) or (one.guard and other.guard and one.guard != other.guard):
+def _meant_to_differ(context: CheckContext, first: Entry, second: Entry) -> bool:
+    """Whether a link or their guards show that two notes are not meant to be one."""
+    one = context.notes[first]
+    other = context.notes[second]
+    if one.guard and other.guard and one.guard != other.guard:
         return True
-    from memfiles.notes.compare import differ
-
-    return differ(one, other) or clash(one, other)
-
-
-# `conflict`: notes in force that contradict each other, by their links or by their titles.
-
-
-_RULES = ("convention", "correction", "decision")
-# A note is held against this many of the latest on its topic, so that the work grows with the store and no faster.
-_MOST_CONFLICTS_COMPARED = 10
+    for note in (one, other):
+        targets = (*note.links.get("contradicts", ()), *note.links.get("refines", ()))
+        if any(context.snapshot.named(target) in (first, second) for target in targets):
+            return True
+    return False
 
 
-def check_conflicts(subject: CheckContext) -> Iterator[Finding]:
-    snapshot = subject.with_packs or subject.snapshot
-    entries = {snapshot.id(entry): entry for entry in snapshot.knowledge if entry.kind in _RULES or not entry.in_pack}
-    notes = {note.id: note for note in snapshot.notes(list(entries.values()))}
-    pairs: dict[frozenset[str], tuple[Note, Note, str]] = {}
-    for note in (note for note in notes.values() if not entries[note.id].in_pack):
+def _linked_as_contradicting(snapshot: Snapshot, notes: dict[Entry, Note]) -> dict[tuple[Entry, Entry], str]:
+    """Return the link as it is written, by the note that has it and the one that it names. Each pair comes once."""
+    found: dict[tuple[Entry, Entry], str] = {}
+    for entry, note in notes.items():
+        if entry.in_pack:
+            continue
         for target in note.links.get("contradicts", ()):
-            if (other := snapshot.named(target)) and snapshot.id(other) in notes and snapshot.id(other) != note.id:
-                pairs.setdefault(frozenset((note.id, snapshot.id(other))), (note, notes[snapshot.id(other)], target))
-    # The newer of two is reported, and a local note before a pack's.
-    in_order = sorted(notes.values(), key=lambda note: (not entries[note.id].in_pack, note.created or "", note.id))
-    for old, new in at_odds(in_order, snapshot.cache):
-        if not entries[new.id].in_pack:
-            pairs.setdefault(frozenset((old.id, new.id)), (new, old, ""))
-    texts = subject.texts([entries[note.id] for note, _, _ in pairs.values()])
-    for note, rival, target in pairs.values():
-        text = texts[entries[note.id]]
-        end = f"{command('edit', note.id)[:-1]} --supersedes {rival.id}`"
-        both = f"{command('edit', note.id)[:-1]} --link refines:{rival.id}`"
-        if target:
-            end = end if entries[rival.id].in_pack else command("retire", rival.id)
-            message = f"this contradicts {rival.id}, and both are in force; end one, as with {end}"
-        else:
-            message = f"this seems to contradict {rival.id}; replace that with {end} or, if both hold, run {both}"
-        line = repair.line_of(text, "links", target) if target else repair.title_line(text)
-        yield Finding("conflict", "warning", note.file, line, note.id, message)
+            other = snapshot.named(target)
+            if other and other in notes and other != entry and (other, entry) not in found:
+                found.setdefault((entry, other), target)
+    return found
 
 
-def at_odds(notes: Sequence[Note], cache: Cache) -> Iterator[tuple[Note, Note]]:
-    """The rules whose titles clash, the earlier of each pair first. One that `refines` the other is meant to differ."""
-    rules = [note for note in notes if note.kind in _RULES]
+def _seeming_conflict(name: str, other: str) -> str:
+    keep_both = f"{command('edit', name).removesuffix('`')} --link refines:{other}`"
+    advice = f"replace that with {_supersede(name, other)} or, if both hold, run {keep_both}"
+    return f"this seems to contradict {other}; {advice}"
 
-    def read_topics(titles: list[str]) -> dict[str, list[str]]:
-        return {title: ["|".join(sorted(topic)) for topic in topics(title)] for title in titles}
 
-    known = cache.memo("topics", {note.title: note.title for note in rules}, read_topics)
-    by_topic: dict[str, list[Note]] = {}
-    for note in rules:
-        lists = [by_topic.setdefault(topic, []) for topic in known[note.title]]
-        for other in {other.id: other for held in lists for other in held[-_MOST_CONFLICTS_COMPARED:]}.values():
-            refined = other.id in note.links.get("refines", ()) or note.id in other.links.get("refines", ())
-            if not refined and other.title != note.title and clash(other, note):
-                yield other, note
-        for held in lists:
-            held.append(note)
+def _supersede(name: str, other: str) -> str:
+    return f"{command('edit', name).removesuffix('`')} --supersedes {other}`"

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from memfiles.hosts import prompts
 from memfiles.hosts.transcripts import Step
-from memfiles.notes.compare import banned
+from memfiles.notes.first_release import banned
 from memfiles.notes.markdown import code_span
 from memfiles.notes.prose import closed, sentences
 from memfiles.store import drafts

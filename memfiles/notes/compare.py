@@ -1,308 +1,333 @@
-"""Telling when two notes say the same thing."""
+"""Whether two notes say the same, the opposite or different things, and which notes are worth comparing.
 
+`add`, `check`, `consolidate`, drafts and search all go by `compare`. `is_sure_duplicate` and `may_be_same` are its
+SAME, narrowed for merging unasked and widened for asking a model.
+"""
+
+import math
 import re
-from collections.abc import Iterator, Set
-from difflib import SequenceMatcher
-from functools import cache, lru_cache
-from itertools import pairwise, product
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from enum import Enum
+from functools import lru_cache
+from itertools import chain, pairwise, product
+from typing import Generic, NamedTuple, TypeVar
 
+from memfiles.notes.claims import alternative_groups, claims, in_conflict, overlap, subject_words, topics
 from memfiles.notes.markdown import sections
 from memfiles.notes.note import Content
 from memfiles.notes.prose import sentences
-from memfiles.notes.words import STOP_WORDS, terms
+from memfiles.notes.words import NOT, TURNING_WORDS, WITHOUT, statement
 
-# The share of their words that twins have in common. Below it, notes on one topic start to pass for twins.
-TWIN_OVERLAP = 0.7
-
-_WORD = re.compile(r"[\u3040-\u9fff]|\w+(?:'t)?")
-_HEADING = re.compile(r"^#+ .*", re.MULTILINE)
-_FILLER = frozenset(("a", "an", "the", "to", "of", "in", "is", "are", "and", "for", "we", "always", "do", "all"))
-_NEGATIONS = frozenset(("no", "not", "never", "don't", "dont", "avoid", "cannot", "can't", "mustn't", "不", "禁"))
-_NEGATION = "not"
-
-
-def wording(content: Content) -> set[str]:
-    """The note's distinct words, without their commonest endings."""
-    text = f"{content.title}\n{_HEADING.sub('', content.body)}".lower().replace("’", "'")
-    return {
-        _NEGATION if word in _NEGATIONS else word.removesuffix("ing").removesuffix("s").removesuffix("e") or word
-        for word in _WORD.findall(text)
-        if word not in _FILLER
-    }
-
-
-def overlap(first: Set[str], second: Set[str]) -> float:
-    shared = len(first & second)
-    return shared / (len(first) + len(second) - shared or 1)
-
-
-def opposed(first: Content, second: Content) -> bool:
-    """Whether just one of two titles forbids: "always X" and "never X" share most words, and are no twins."""
-    return _forbids(first.title) != _forbids(second.title)
-
-
-def _forbids(title: str) -> bool:
-    return not _NEGATIONS.isdisjoint(_WORD.findall(title.lower().replace("’", "'")))
-
-
-# Whether two texts that are worded alike make the same claim, the opposite one, or different ones.
-
-
-_NOT = "not"
-_CLAIM_NEGATIONS = re.compile(r"no|not|never|avoid|without|cannot|dont|\w+n't|不|禁")
-_CLAIM_WORD = re.compile(r"[\u3040-\u9fff]|-{0,2}\w+(?:[-./:']\w+)*[+#]*|[<>=!]=?")
-# Search can do without these, but they turn a rule round.
-_TURNING = {"before", "after", "than", "from", "if", "or", "up", "out", "some", "can", "could", "while", "too"}
-_CLAIM_FILLER = (STOP_WORDS | {"always", "must"}) - _TURNING
-# A number, a flag, a path or an identifier; `code`; a capital letter inside a sentence.
-_NAME = re.compile(r"`[^`\n]+`|(?<![\w-])--?\w[\w-]*|\b(?:\w+(?:[./]\w+)+|\w+[A-Z\d_]\w*|\d|(?<=[a-z,] )[A-Z]\w+)")
-_MOST_CHARACTERS = 4000
-_MOST_SENTENCES = 40
+# The share of their words that duplicates have in common. Below it, notes on one topic start to pass for duplicates.
+ALIKE = 0.7
 # A title with fewer words names a subject, and states no rule.
 _RULE_WORDS = 3
+# In a longer title, another word is more likely a rewording than another subject.
+_SHORT_TITLE_WORDS = 12
+_MOST_CHARACTERS = 4000
+_MOST_SENTENCES = 40
+
 # Ids and commits tell where a note came from, and not what it says.
 _ASIDES = ("record", "evidence", "source", "sources", "history")
-_BOOKKEEPING = re.compile(rf"^#+ (?:{'|'.join(_ASIDES)})\n.*?(?=^#+ |\Z)", re.I | re.M | re.S)
-_CLAIM_HEADING = re.compile(r"^#+ .*", re.M)
+_ASIDE = re.compile(rf"^#+ (?:{'|'.join(_ASIDES)})\n.*?(?=^#+ |\Z)", re.I | re.M | re.S)
+_HEADING = re.compile(r"^#+ .*", re.M)
+# A number, a flag, a path or an identifier; `code`; a capital letter inside a sentence.
+_NAME = re.compile(r"`[^`\n]+`|(?<![\w-])--?\w[\w-]*|\b(?:\w+(?:[./]\w+)+|\w+[A-Z\d_]\w*|\d|(?<=[a-z,] )[A-Z]\w+)")
+
+# Bounds that keep the work in step with the size of a store, even one in which no word is rare: how many of the latest
+# notes with a word are looked at, how many of all those are sifted, and how many are then read closely.
+_MOST_PER_WORD = 50
+_MOST_SIFTED = 20
+_MOST_READ = 3
+_MOST_PER_TOPIC = 10
+
+Item = TypeVar("Item", bound=Hashable)
+# Gives the words of a text, as `statement` does.
+Reader = Callable[[str], tuple[str, ...]]
+
+
+class Verdict(Enum):
+    SAME = "same"
+    OPPOSITE = "opposite"
+    DIFFERENT = "different"
+
+
+class Wording(NamedTuple):
+    """What is cached of a note in order to find those that are worth comparing with it."""
+
+    words: frozenset[str]
+    subject: frozenset[str]
+    topics: Sequence[str]
+
+
+# Comparing two notes
+
+
+def compare(first: Content, second: Content) -> Verdict:
+    """Return whether two notes say the same, can't both be followed, or neither. Their order doesn't matter."""
+    if _titles_conflict(first.title, second.title):
+        # Opposite rules for different files can both hold.
+        return Verdict.OPPOSITE if _may_share_files(first, second) else Verdict.DIFFERENT
+    if _read_alike(first, second) and not differ_in_detail(first, second):
+        return Verdict.SAME
+    return Verdict.DIFFERENT
+
+
+def is_sure_duplicate(first: Content, second: Content) -> bool:
+    """Whether two notes are so surely the same that they may be merged with nobody looking."""
+    if compare(first, second) is not Verdict.SAME:
+        return False
+    ours = statement(first.title)
+    # One more word in a title can narrow it, as "slow" does.
+    if not ours or set(ours) != set(statement(second.title)):
+        return first.title == second.title and first.body == second.body
+    for one, other in _reworded_sentences(first, second, statement):
+        if _has_replaced_word(statement(one), statement(other)):
+            return False
+    return True
+
+
+def may_be_same(first: Content, second: Content) -> bool:
+    """Whether nothing shows that two notes differ, however few words they share. No model may overrule a no."""
+    return not _titles_conflict(first.title, second.title) and not differ_in_detail(first, second)
+
+
+def differ_in_detail(first: Content, second: Content, read: Reader = statement) -> bool:
+    """Whether two notes differ in a number, a name, a flag, a negation or an order.
+
+    Edition 1 also asks this with the first release's `read`, so a change that finds fewer differences then would fail a
+    team's `check --strict`.
+    """
+    if _numbers(first.title) != _numbers(second.title) or _titles_differ(read(first.title), read(second.title)):
+        return True
+    our_text = _text(first).lower()
+    their_text = _text(second).lower()
+    for title, other_text in ((first.title, their_text), (second.title, our_text)):
+        if any(name not in other_text for name in _names(title, read)):
+            return True
+    our_numbers = _numbers(our_text)
+    their_numbers = _numbers(their_text)
+    if our_numbers - their_numbers and their_numbers - our_numbers:
+        return True
+    return any(_sentences_differ(one, other, read) for one, other in _reworded_sentences(first, second, read))
+
+
+def share_most_words(first: Content, second: Content, least: float = ALIKE) -> bool:
+    """Whether two notes have most of their words in common, whatever they say with them."""
+    return overlap(_distinct_words(first), _distinct_words(second)) >= least
 
 
 def substance(body: str) -> str:
-    return _CLAIM_HEADING.sub("", _BOOKKEEPING.sub("", body))
+    """Return a body without its headings, and without the sections that only tell where it came from."""
+    return _HEADING.sub("", _ASIDE.sub("", body))
 
 
-@lru_cache(maxsize=100_000)
-def words(text: str) -> tuple[str, ...]:
-    # The case of a flag is part of it: `-d` is not `-D`.
-    written = (
-        word if word[0] == "-" else word.lower()
-        for word in _CLAIM_WORD.findall(text[:_MOST_CHARACTERS].replace("’", "'"))
-    )
-    found = (word for word in written if word not in _CLAIM_FILLER)
-    return tuple(_NOT if _CLAIM_NEGATIONS.fullmatch(word) else _stem(word) for word in found)
+def _distinct_words(note: Content) -> frozenset[str]:
+    """Return the words of a note's title and substance."""
+    return frozenset(statement(note.title) + statement(substance(note.body)))
 
 
-def gist(title: str) -> frozenset[str]:
-    """The same for a rule and its opposite."""
-    return frozenset(words(title)) - {_NOT}
-
-
-def contradict(first: str, second: str) -> bool:
-    """Whether one sentence forbids what the other asks for. "Use A, not B" doesn't contradict "Use A"."""
-    one, other = sorted((words(first), words(second)), key=lambda held: held.count(_NOT))
-    forbidden = [after for word, after in pairwise(other) if word == _NOT]
-    return (
-        other.count(_NOT) - one.count(_NOT) == 1
-        and bool(forbidden)
-        and set(forbidden) <= set(one)
-        and overlap(gist(first), gist(second)) >= TWIN_OVERLAP
-        and _within([word for word in one if word != _NOT], [word for word in other if word != _NOT])
-        and _names(first) == _names(second)
-    )
-
-
-def differ(first: Content, second: Content) -> bool:
-    """Whether they differ in a number, a version, a name or a "not". No model may overrule this."""
-    one, other = words(first.title), words(second.title)
-    if _numbers(first.title) != _numbers(second.title) or one.count(_NOT) != other.count(_NOT):
+def _may_share_files(first: Content, second: Content) -> bool:
+    """Whether two notes could be about one file, going by what stands before the wildcards of their paths."""
+    if not first.paths or not second.paths:
         return True
-    swapped = len(one) == len(other) and sum(a != b for a, b in zip(one, other, strict=True)) in (1, 2)
-    said, heard = (f"{note.title}\n{substance(note.body)}".lower() for note in (first, second))
-    return (
-        ((swapped or set(one) == set(other)) and not _within(list(one), list(other)))
-        or any(name not in heard for name in _names(first.title))
-        or any(name not in said for name in _names(second.title))
-        or not (_numbers(said) <= _numbers(heard) or _numbers(heard) <= _numbers(said))
-        or any(_altered(a, b, _names(a) != _names(b)) for a, b in _unlike(first, second))
-    )
+    for patterns in product(first.paths, second.paths):
+        shorter, longer = sorted((re.split(r"[*{]", pattern)[0] for pattern in patterns), key=len)
+        if longer.startswith(shorter):
+            return True
+    return False
 
 
-def agree(first: Content, second: Content) -> bool:
-    """Whether the words alone show that two notes which don't `differ` are twins."""
-    one, other = words(first.title), words(second.title)
-    # One more word in a title can turn it round or narrow it, as "off" and "slow" do.
-    if not one or set(one) != set(other) or not _within(list(one), list(other)):
-        return first.title == second.title and first.body == second.body
-    if any(_altered(a, b, True) for a, b in _unlike(first, second)):
+def _titles_conflict(first: str, second: str) -> bool:
+    if statement(first) == statement(second):
         return False
-    if first.kind == "convention" and len(one) >= _RULE_WORDS:
-        return True
-    return overlap(*({*words(note.title), *words(substance(note.body))} for note in (first, second))) >= TWIN_OVERLAP
+    return one_negates(first, second) or in_conflict(claims(first), claims(second), alternative_groups())
 
 
-def _altered(first: str, second: str, by_a_word: bool) -> bool:
-    """Whether one sentence is the other negated or turned round or, if that counts, with a word replaced."""
-    one, other = words(first), words(second)
-    if one == other or 4 * len(set(one) & set(other)) < len(set(one)) + len(set(other)):
+def one_negates(first: str, second: str) -> bool:
+    """Whether one title is the other with one more negation. "Use A, not B" doesn't negate "Use A"."""
+    plain, negated = sorted((statement(first), statement(second)), key=_negations)
+    if _negations(negated) - _negations(plain) != 1:
         return False
-    if one.count(_NOT) != other.count(_NOT) or (set(one) == set(other) and not _within(list(one), list(other))):
+    ours = [word for word in plain if word not in (NOT, WITHOUT)]
+    theirs = [word for word in negated if word not in (NOT, WITHOUT)]
+    denied = {word for before, word in pairwise(negated) if before in (NOT, WITHOUT)}
+    return denied <= set(plain) and overlap(set(ours), set(theirs)) >= ALIKE and _in_same_order(ours, theirs)
+
+
+def _read_alike(first: Content, second: Content) -> bool:
+    """Whether two notes have most words in common, and titles on one subject. A shared body alone is not enough."""
+    our_title = set(statement(first.title))
+    their_title = set(statement(second.title))
+    if our_title == their_title and len(our_title) >= _RULE_WORDS and first.kind == second.kind == "convention":
         return True
-    return by_a_word and any(op[0] == "replace" for op in SequenceMatcher(None, one, other, False).get_opcodes())
+    if not share_most_words(first, second):
+        return (first.title, first.body) == (second.title, second.body)
+    shared = _distinct_words(first) & _distinct_words(second)
+    return not _subjects_differ(subject_words(first.title), subject_words(second.title), shared)
 
 
-def _within(one: list[str], other: list[str]) -> bool:
+def _subjects_differ(ours: Set[str], theirs: Set[str], shared: Set[str]) -> bool:
+    """Whether two titles are on different things, given the words that both of their notes have anywhere."""
+    for subject in (ours, theirs):
+        if len(subject & shared) < ALIKE * len(subject):
+            return True
+    if max(len(ours), len(theirs)) > _SHORT_TITLE_WORDS:
+        return False
+    each_has_its_own = not ours <= shared and not theirs <= shared
+    return each_has_its_own or not TURNING_WORDS.isdisjoint((ours | theirs) - shared)
+
+
+def _titles_differ(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """Whether one title is the other negated, turned round, or with a word or two replaced."""
+    if _is_turned_round(ours, theirs):
+        return True
+    if len(ours) != len(theirs):
+        return False
+    replaced = sum(one != other for one, other in zip(ours, theirs, strict=True))
+    return replaced in (1, 2) and not _in_same_order(ours, theirs)
+
+
+def _sentences_differ(one: str, other: str, read: Reader) -> bool:
+    """Whether one sentence is the other negated, turned round, or with another name."""
+    if _is_turned_round(read(one), read(other)):
+        return True
+    return _names(one, read) != _names(other, read) and _has_replaced_word(read(one), read(other))
+
+
+def _is_turned_round(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    if ours.count(NOT) != theirs.count(NOT) or ours.count(WITHOUT) != theirs.count(WITHOUT):
+        return True
+    return set(ours) == set(theirs) and not _in_same_order(ours, theirs)
+
+
+def _in_same_order(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     """Whether the shorter has only words of the longer, in their order. A clause may move from end to start."""
-    one, other = sorted((list(dict.fromkeys(one)), list(dict.fromkeys(other))), key=len)
-    kept = [word for word in other if word in one]
-    return len(kept) == len(one) and " ".join(one) in " ".join(kept * 2)
+    shorter, longer = sorted((list(dict.fromkeys(ours)), list(dict.fromkeys(theirs))), key=len)
+    kept = [word for word in longer if word in shorter]
+    return len(kept) == len(shorter) and " ".join(shorter) in " ".join(kept * 2)
 
 
-def _unlike(first: Content, second: Content) -> Iterator[tuple[str, str]]:
-    """Under each heading, the sentences that only one note has, paired with those that only the other has."""
-    ours, theirs = sections(first.body), sections(second.body)
-    for name in ours.keys() & theirs.keys() - set(_ASIDES):
-        one, other = ({s for line in side[name].split("\n") for s in sentences(line)} for side in (ours, theirs))
-        yield from product(sorted(one - other)[:_MOST_SENTENCES], sorted(other - one)[:_MOST_SENTENCES])
+def _has_replaced_word(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    # Few commands get this far.
+    from difflib import SequenceMatcher
+
+    edits = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+    return any(edit == "replace" for edit, *_ in edits)
+
+
+def _reworded_sentences(first: Content, second: Content, read: Reader) -> Iterator[tuple[str, str]]:
+    """Return the pairs of sentences, one from each note and under one heading, that share half of their words."""
+    our_sections = sections(first.body)
+    their_sections = sections(second.body)
+    for name in our_sections.keys() & their_sections.keys() - set(_ASIDES):
+        ours = _sentences(our_sections[name])
+        theirs = _sentences(their_sections[name])
+        for one, other in product(sorted(ours - theirs)[:_MOST_SENTENCES], sorted(theirs - ours)[:_MOST_SENTENCES]):
+            our_words = set(read(one))
+            their_words = set(read(other))
+            mean_size = (len(our_words) + len(their_words)) / 2
+            if read(one) != read(other) and len(our_words & their_words) >= mean_size / 2:
+                yield one, other
+
+
+def _sentences(text: str) -> set[str]:
+    return {sentence for line in text.split("\n") for sentence in sentences(line)}
+
+
+def _text(note: Content) -> str:
+    return f"{note.title}\n{substance(note.body)}"
+
+
+def _negations(words: Sequence[str]) -> int:
+    return words.count(NOT) + words.count(WITHOUT)
 
 
 @lru_cache(maxsize=10_000)
-def _names(text: str) -> set[str]:
+def _names(text: str, read: Reader) -> set[str]:
+    """Return the names in a text, in lower case. "NEVER" and "ALWAYS" are none."""
     found = {name.strip("`").lower() for name in _NAME.findall(text[:_MOST_CHARACTERS])}
-    return {name for name in found if words(name) not in ((), (_NOT,))}
+    return {name for name in found if read(name) not in ((), (NOT,), (WITHOUT,))}
 
 
 def _numbers(text: str) -> set[str]:
     return set(re.findall(r"\d+(?:\.\d+)*", text))
 
 
-def _stem(word: str) -> str:
-    return next(terms(word), word) if word.isalpha() else word
+# Finding the notes to compare
 
 
-# Telling from two titles that one note forbids what the other asks for, or chooses otherwise for the same purpose.
+def wording(note: Content) -> Wording:
+    return Wording(_distinct_words(note), subject_words(note.title), topics(note.title))
 
 
-# The share of their words that two claims about one thing have in common.
-_SAME_CLAIM = 0.75
-
-# A project picks one of each group, so naming another is a contradiction even where no purpose is given.
-_RIVALS = (
-    "npm pnpm yarn bun",
-    "pip uv poetry pipenv pdm conda",
-    "jest vitest mocha",
-    "pytest unittest",
-    "eslint biome",
-    "webpack vite rollup",
-    "maven gradle",
-    "postgres mysql sqlite mongodb",
-    "tabs spaces",
-    "rebase merge",
-    "enable disable",
-)
-_CLAUSES = re.compile(r"[;:,.]\s|\s[-—–]+\s|[—()]|\b(?:but|because|since|so)\b")
-_DENIAL = re.compile(r"\b(?:never|not|no|don'?t|doesn't|avoid|stop|cannot|can't|\w+n't|instead of|rather than)\b")
-_CHOICE = re.compile(r"(?:\w+ )?(?:use|prefer)s? (\S+(?: \S+)??)(?: (for|as|to|in|on|when) (.+))?")
-_ORDER = re.compile(r"(?:use|prefer|always)\b")
-_HERE = re.compile(r"(?i) (?:in (?:this|our) (?:repo|project|codebase)|here)\b")
-_PURPOSES = ("for", "as", "to")
-_IDLE = frozenset(
-    ("us", "use", "prefer", "must", "should", "b", "only", "with", "via", "ever", "any", "longer", "a", "it", "you")
-)
+def most_alike(own: Wording, others: Mapping[Item, Wording]) -> list[Item]:
+    """Return the notes worded enough like one, as a whole or in their titles, to be the same. Closest first."""
+    shares = {}
+    for note, other in others.items():
+        whole = 1 if own.words == other.words else overlap(own.words, other.words)
+        title = overlap(own.subject, other.subject)
+        if max(whole, title) >= ALIKE:
+            shares[note] = whole + title
+    return sorted(shares, key=shares.__getitem__, reverse=True)
 
 
-class _Claim(NamedTuple):
-    """A clause. Where it has the form "use X for Y", `choice` is X, and `purpose` says that Y is more than a place.
+def rarest(words: Set[str], counts: Mapping[str, int]) -> list[str]:
+    """Return so many of the rarest words of a set that one which is `ALIKE` has one of them among its own rarest."""
+    by_rarity = sorted(sorted(words), key=counts.__getitem__)
+    return by_rarity[: len(words) - math.floor(ALIKE * len(words)) + 1]
 
-    `setting` has the words of the title's first clause, which a later "not X" leaves unsaid.
+
+class LatestByKey(Generic[Item]):
+    """An index that gives only the latest few items for a key, so that a look-up takes no longer as it grows."""
+
+    def __init__(self, most_per_key: int) -> None:
+        self._most_per_key = most_per_key
+        self._items: dict[Hashable, list[Item]] = {}
+
+    def add(self, item: Item, keys: Iterable[Hashable]) -> None:
+        for key in keys:
+            self._items.setdefault(key, []).append(item)
+
+    def sharing(self, keys: Iterable[Hashable], most: int | None = None) -> list[Item]:
+        """Return the items that have some of these keys, and first those that have the most."""
+        latest = (self._items[key][-self._most_per_key :] for key in keys if key in self._items)
+        return [item for item, _ in Counter(chain.from_iterable(latest)).most_common(most)]
+
+
+class Candidates(Generic[Item]):
+    """Finds, among the notes that were added, the few that may be the same as a note or its opposite.
+
+    `wordings` has every note that will be added or looked up.
     """
 
-    denied: bool
-    words: frozenset[str]
-    choice: frozenset[str]
-    purpose: bool
-    setting: frozenset[str]
+    def __init__(self, wordings: Mapping[Item, Wording]) -> None:
+        self._wordings = wordings
+        self._counts = Counter(chain.from_iterable(found.words for found in wordings.values()))
+        self._by_word: LatestByKey[Item] = LatestByKey(_MOST_PER_WORD)
+        self._by_topic: LatestByKey[Item] = LatestByKey(_MOST_PER_TOPIC)
+        self._keys: dict[Item, list[str]] = {}
 
+    def add(self, note: Item) -> None:
+        self._by_word.add(note, self._rare_words(note))
+        self._by_topic.add(note, self._wordings[note].topics)
 
-def rivals(title: str) -> set[str]:
-    """The words that a note which contradicts this title may have in place of the title's own."""
-    words = set(re.findall(r"\w+", title.lower()))
-    return {rival for group in _RIVALS if not words.isdisjoint(group.split()) for rival in group.split()} - words
+    def alike(self, note: Item) -> list[Item]:
+        """Return the notes that may be the same as this one, the likeliest first."""
+        own = self._wordings[note]
+        near = self._by_word.sharing(self._rare_words(note), _MOST_SIFTED) + self._by_topic.sharing(own.topics)
+        return most_alike(own, {other: self._wordings[other] for other in near})[:_MOST_READ]
 
+    def alike_or_opposed(self, note: Item) -> list[Item]:
+        """Return those notes, and the ones whose titles are on its topics, which may be its opposite."""
+        on_its_topics = self._by_topic.sharing(self._wordings[note].topics)
+        return list(dict.fromkeys(self.alike(note) + on_its_topics))
 
-def topics(title: str) -> list[frozenset[str]]:
-    """What its claims are about, whichever side they take. Titles that clash nearly always have one in common."""
-    found = []
-    for claim in _claims(title):
-        found += [
-            frozenset(_sides().get(word, word) for word in words) for words in (claim.words, claim.choice) if words
-        ]
-        found += [claim.words - claim.choice] * claim.purpose
-    return list(dict.fromkeys(found))
-
-
-def banned(title: str) -> frozenset[str] | None:
-    """What a title forbids: the same for "We never push to main, open a PR" and "Never push to main in this repo"."""
-    claims = _claims(_HERE.sub("", title))
-    return claims[0].words if claims and claims[0].denied else None
-
-
-def may_meet(first: Content, second: Content) -> bool:
-    """Opposite rules for different files can both hold."""
-    return not (first.paths and second.paths) or any(_meet(one, other) for one in first.paths for other in second.paths)
-
-
-def clash(first: Content, second: Content) -> bool:
-    if not may_meet(first, second):
-        return False
-    ours, theirs = _claims(first.title), _claims(second.title)
-    # Two notes that make a claim in common agree, as "use X, not Y" does with "never use Y".
-    if any(one[:2] == other[:2] and one.denied for one in ours for other in theirs):
-        return False
-    return any(_opposed(one, other) for one in ours for other in theirs)
-
-
-def _opposed(one: _Claim, other: _Claim) -> bool:
-    if one.denied != other.denied:
-        ban, rule = (one, other) if one.denied else (other, one)
-        if ban.setting:
-            return ban.words <= rule.words <= ban.words | ban.setting and not ban.setting <= rule.words
-        return overlap(ban.words, rule.words) >= _SAME_CLAIM or ban.words == rule.choice
-    if one.denied:
-        return False
-    ours, theirs = one.words - other.words, other.words - one.words
-    if one.choice and other.choice and one.choice.isdisjoint(other.words) and other.choice.isdisjoint(one.words):
-        if one.purpose and other.purpose and overlap(one.words - one.choice, other.words - other.choice) >= _SAME_CLAIM:
-            return True
-        if one.words == one.choice or other.words == other.choice:
-            ours, theirs = one.choice, other.choice
-    return len(ours) == len(theirs) == 1 and any(ours | theirs <= _words(group) for group in _RIVALS)
-
-
-@lru_cache(maxsize=1000)
-def _claims(title: str) -> list[_Claim]:
-    """The first clause, and the later ones that give an order. The rest only explain."""
-    text = re.sub(r"(\bprefer .+?) over ", r"\1 instead of ", title.lower().replace("’", "'").replace("`", ""))
-    text = re.sub(r"\([^()]*\)", lambda aside: f", {aside[0][1:-1]}, " if _DENIAL.match(aside[0], 1) else "", text)
-    found: list[_Claim] = []
-    for clause in (clause.strip(" .!") for clause in _CLAUSES.split(text)):
-        if found and not _DENIAL.match(clause) and not _ORDER.match(clause):
-            continue
-        before, *after = _DENIAL.split(clause, maxsplit=1)
-        # "Use X not Y" makes two claims. In "tests must not sleep", the denial is of the whole.
-        if after and not (_CHOICE.fullmatch(before.strip()) or re.search("instead of|rather than", clause)):
-            before, after = "", [before + after[0].lstrip()]
-        for denied, part in ((False, before), *((True, part) for part in after)):
-            chosen = _CHOICE.fullmatch(part.strip())
-            choice = _words(chosen[1]) if chosen else frozenset()
-            setting = found[0].words if found else frozenset()
-            if words := _words(part):
-                found.append(_Claim(denied, words, choice, bool(chosen and chosen[2] in _PURPOSES), setting))
-    # One word that is no choice is a label, as in "API: never log tokens".
-    return [claim for claim in found if claim.denied or claim.choice or len(claim.words) > 1]
-
-
-@cache
-def _sides() -> dict[str, str]:
-    """The group of each rival."""
-    return {word: group for group in _RIVALS for word in _words(group)}
-
-
-@lru_cache(maxsize=1000)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(wording(Content(kind="memory", title=text)) - _IDLE)
-
-
-def _meet(one: str, other: str) -> bool:
-    """Whether two path patterns could cover one file, going by what stands before their wildcards."""
-    shorter, longer = sorted((re.split(r"[*{]", pattern)[0] for pattern in (one, other)), key=len)
-    return longer.startswith(shorter)
+    def _rare_words(self, note: Item) -> list[str]:
+        """Return the rarest words of a note and of its title, but not those that no other note has."""
+        if note not in self._keys:
+            own = self._wordings[note]
+            rare = rarest(own.words, self._counts) + rarest(own.subject, self._counts)
+            self._keys[note] = [word for word in dict.fromkeys(rare) if self._counts[word] > 1]
+        return self._keys[note]

@@ -40,10 +40,9 @@ _USUAL = 50_000
 NAMESPACES = {
     "entry": _FOR_EVERY_NOTE,  # a version of a note: what is needed to choose it
     "content": _FOR_EVERY_NOTE,  # a version of a note: all that it says, after the gate
-    "wording": _FOR_EVERY_NOTE,  # a version of a note: its distinct words
+    "wording": _FOR_EVERY_NOTE,  # a version of a note: its distinct words, and what its title is about
     "terms": _USUAL,  # a version of a note: its search terms, while it waits for the index
     "mentions": _USUAL,  # a version of a note: the paths and symbols in its text
-    "topics": _USUAL,  # a title: what its claims are about
     "line": _USUAL,  # a version of a note, a template and labels: the line that agents get
     "text": _USUAL,  # a template and its variables: the rendered text
     "config": _USUAL,  # a config file's bytes: the config

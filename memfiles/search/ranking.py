@@ -10,12 +10,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import islice
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from memfiles.errors import MemfilesError, UsageError
-from memfiles.notes.compare import overlap
+from memfiles.notes.claims import overlap
+from memfiles.notes.compare import Candidates, Verdict, compare
 from memfiles.notes.dates import MONTHS, Period, read_period, stamp
 from memfiles.notes.words import terms
 from memfiles.search import weights
@@ -25,32 +27,19 @@ from memfiles.store.entry import Entry
 from memfiles.store.selection import about
 from memfiles.store.snapshot import Snapshot
 
-# The dates that a query names.
-
+MAX_QUERY = 10_000
+_MOST_NAMED_PATHS = 20
+_MOST_NAMED_DATES = 5
 
 _MONTH = f"(?:{'|'.join(MONTHS)})"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-_HINTS = ("20", "day", "last ", " ago", *MONTHS)
 _DATE = (
     rf"\b(?:\d{{4}}-\d\d(?:-\d\d)?|(?:{_DAY} (?:of )?{_MONTH}|{_MONTH}(?: {_DAY})?),? \d{{4}}"
     rf"|yesterday|last (?:week|month|{_WEEKDAY})|\w+ (?:day|week|month)s? ago)\b"
 )
-
-
-def periods_in(query: str, now: datetime) -> dict[str, Period]:
-    """By the words that name them. Each runs on a little, since things are written down after they happen."""
-    lower, found = query.lower(), {}
-    for words in re.findall(_DATE, lower)[:5] if any(hint in lower for hint in _HINTS) else ():
-        try:
-            first, last = read_period(re.sub(rf"^({_MONTH}),", r"\1", words), now)
-            found[words] = Period(first, stamp(datetime.fromisoformat(last) + timedelta(days=weights.DATE_LAG_DAYS)))
-        except (UsageError, OverflowError):
-            continue
-    return found
-
-
-MAX_QUERY = 10_000
+# A query with none of these names no date, and needn't wait for that pattern to compile.
+_DATE_HINTS = ("20", "day", "last ", " ago", *MONTHS)
 
 
 class SearchContext(NamedTuple):
@@ -67,7 +56,7 @@ class SearchContext(NamedTuple):
 
 
 class Match(NamedTuple):
-    """`earned` leaves out what the note has from being written at the same time as another."""
+    """A note that a query finds. `earned` leaves out what it has from being written at the same time as another."""
 
     entry: Entry
     score: float
@@ -77,7 +66,7 @@ class Match(NamedTuple):
 
 
 def rank(snapshot: Snapshot, query: str, among: Sequence[Entry], limit: int, context: SearchContext) -> list[Match]:
-    """The best of `among`."""
+    """Return the notes of `among` that answer a query best."""
     if len(query) > MAX_QUERY:
         raise MemfilesError(f"the query is over {MAX_QUERY:,} characters; shorten it", code="too_large")
     if not among or not words_of(query):
@@ -87,67 +76,74 @@ def rank(snapshot: Snapshot, query: str, among: Sequence[Entry], limit: int, con
 
 
 def read_text(snapshot: Snapshot, queries: Sequence[str], context: SearchContext) -> Text:
+    """Return what the index has on the words of some queries."""
     wanted = all_terms(found for query in queries for found in words_of(query).values())
     return Text(look_up(snapshot, wanted, context.progress, context.index_later))
 
 
 class Ranking:
+    """The scores of a snapshot's notes for one query."""
+
     def __init__(
         self, snapshot: Snapshot, query: str, text: Text, neighbours: Neighbours, context: SearchContext
     ) -> None:
+        self._snapshot = snapshot
         self._neighbours = neighbours
-        self._snapshot, self._context, self.text = snapshot, context, text
+        self.text = text
         self.words = words_of(query)
         self.terms = all_terms(self.words.values())
         self.by_words = text.scores(self.terms)
-        self._periods = periods_in(query, context.now)
+        self._periods = _periods_in(query, context.now)
         self.cosines = context.similar(query) or {}
+        # By key, the files that the query names and that a note is about.
         self.named: dict[str, list[str]] = defaultdict(list)
-        for path in [word for word in self.words if "/" in word or "." in word][:20]:
+        paths = [word for word in self.words if "/" in word or "." in word]
+        for path in paths[:_MOST_NAMED_PATHS]:
             for entry in about(snapshot.entries, [path]):
                 self.named[entry.key].append(path)
         self._tags: dict[str, list[str]] = {}
-        self._in_hand = (
-            {entry.key for entry in about(snapshot.entries, context.recent_files)} if context.recent_files else set()
-        )
+        self._in_hand: set[str] = set()
+        if context.recent_files:
+            self._in_hand = {entry.key for entry in about(snapshot.entries, context.recent_files)}
 
     def best(self, among: Sequence[Entry], limit: int) -> list[Match]:
+        """Return the best of some notes, best first."""
         own = self._own_scores()
         by_key = self._snapshot.by_key
         # The key settles ties, so that the order of the index never shows.
         by_score = sorted(sorted(own, reverse=True), key=own.__getitem__, reverse=True)
         seeds = {by_key[key]: own[key] for key in by_score[: weights.SEEDS]}
-        linked, together = self._neighbours.by_links(seeds), self._neighbours.by_time(seeds)
-        linked = self._without_echoes(linked, own)
+        linked = self._count_shared_words_once(self._neighbours.by_links(seeds), own)
+        together = self._neighbours.by_time(seeds)
+
         allowed = set(map(attrgetter("key"), among))
+        keys = set(islice(filter(allowed.__contains__, by_score), weights.WEIGHED + 3 * limit))
         # Being written at the same time lifts a note that matches. By itself it is no reason to show one.
-        keys = {
-            *linked,
-            *(own.keys() & together.keys()),
-            *(key for key in self._snapshot.feedback_factors if key in own),
-        }
-        keys.update(islice(filter(allowed.__contains__, by_score), weights.WEIGHED + 3 * limit))
-        keys.update(entry.key for entry in (among if self._periods else ()) if self._dates(entry))
+        keys.update(linked, together.keys() & own.keys(), self._snapshot.feedback_factors.keys() & own.keys())
+        if self._periods:
+            keys.update(entry.key for entry in among if self._dates(entry))
         scores = {}
         for key in keys & allowed:
-            gifts = sum(found[key][0] for found in (linked, together) if key in found)
-            scores[by_key[key]] = round((own.get(key, weights.DATE_ALONE) + gifts) * self._standing(by_key[key]), 4)
-        ordered = heapq.nlargest(
-            2 * limit + 10, scores, key=lambda entry: (scores[entry], not entry.in_pack, entry.created, entry.file)
-        )
+            boost = _share(linked, key) + _share(together, key)
+            scores[by_key[key]] = round((own.get(key, weights.DATE_ALONE) + boost) * self._standing(by_key[key]), 4)
+
         found = []
-        for entry, score in self._twins_last(ordered, scores)[:limit]:
-            givers = (("is linked with", linked), ("was written with", together))
-            company = [f"{how} {self._snapshot.id(gifts[entry.key][1])}" for how, gifts in givers if entry.key in gifts]
-            earned = own.get(entry.key, 0) + linked.get(entry.key, (0,))[0]
-            found.append(Match(entry, score, earned, entry.key in linked, (*self._reasons(entry), *company)))
+        for entry, score in self._in_order(scores, limit):
+            reasons = self._reasons(entry)
+            for how, boosts in (("is linked with", linked), ("was written with", together)):
+                if entry.key in boosts:
+                    _, giver = boosts[entry.key]
+                    reasons.append(f"{how} {self._snapshot.id(giver)}")
+            earned = own.get(entry.key, 0) + _share(linked, entry.key)
+            found.append(Match(entry, score, earned, entry.key in linked, tuple(reasons)))
         return found
 
     def matched(self, entry: Entry) -> list[str]:
+        """Return the words of the query that a note has."""
         return [word for word, found in self.words.items() if any(self.text.has(entry.key, term) for term in found)]
 
     def _own_scores(self) -> dict[str, float]:
-        """From 0 to about 1, where 1 is the best match by words."""
+        """Return scores from 0 to about 1, where 1 is the best match by words."""
         scores = defaultdict(float, self.by_words)
         for key, paths in self.named.items():
             scores[key] += weights.NAMED_PATH * self.text.rarity_of(1) * len(paths)
@@ -158,59 +154,103 @@ class Ranking:
                 own[key] = own.get(key, 0) + weights.MEANING * cosine
         return own
 
-    def _without_echoes(self, gifts: dict[str, LinkBoost], own: Mapping[str, float]) -> dict[str, LinkBoost]:
-        """Linked notes that read alike, or a skill and its sources, match by the same words. Those count once."""
-        pairs = {key: giver for key, (_, giver) in gifts.items() if key in own}
-        linked = [*(self._snapshot.by_key[key] for key in pairs), *pairs.values()]
-        words = {entry.key: found for entry, found in self._snapshot.wordings(linked).items()}
-        return gifts | {
-            key: (max(gifts[key][0] - own[key], 0), giver)
-            for key, giver in pairs.items()
-            if "skill" in (giver.kind, self._snapshot.by_key[key].kind)
-            or overlap(words[key], words[giver.key]) >= weights.ALIKE
-        }
+    def _count_shared_words_once(self, boosts: dict[str, LinkBoost], own: Mapping[str, float]) -> dict[str, LinkBoost]:
+        """Lessen the boosts between notes that match by the same words: those that read alike, or a skill's sources."""
+        by_key = self._snapshot.by_key
+        givers = {by_key[key]: giver for key, (_, giver) in boosts.items() if key in own}
+        wordings = self._snapshot.wordings([*givers, *givers.values()])
+        lessened = dict(boosts)
+        for entry, giver in givers.items():
+            shared = overlap(wordings[entry].words, wordings[giver].words)
+            if shared >= weights.ALIKE or "skill" in (entry.kind, giver.kind):
+                shortfall = _share(boosts, entry.key) - own[entry.key]
+                lessened[entry.key] = (max(shortfall, 0), giver)
+        return lessened
 
     def _standing(self, entry: Entry) -> float:
+        """Return what a note's score is multiplied by."""
         standing = weights.DOUBT + (1 - weights.DOUBT) * entry.confidence
-        standing *= weights.NAMED_TAG if entry.tag_lines and self._named_tags(entry) else 1
-        standing *= weights.NAMED_DATE if self._periods and self._dates(entry) else 1
-        standing *= weights.IN_HAND if entry.key in self._in_hand else 1
-        standing *= self._snapshot.feedback_factors.get(entry.key, 1) * (weights.PACK if entry.in_pack else 1)
-        return standing * (weights.SKILL if entry.kind == "skill" else 1)
+        if entry.tag_lines and self._named_tags(entry):
+            standing *= weights.NAMED_TAG
+        if self._periods and self._dates(entry):
+            standing *= weights.NAMED_DATE
+        if entry.key in self._in_hand:
+            standing *= weights.IN_HAND
+        standing *= self._snapshot.feedback_factors.get(entry.key, 1)
+        if entry.in_pack:
+            standing *= weights.PACK
+        if entry.kind == "skill":
+            standing *= weights.SKILL
+        return standing
 
     def _named_tags(self, entry: Entry) -> list[str]:
         if entry.tag_lines not in self._tags:
-            named = [tag for tag in entry.tags if (found := set(terms(tag, query=True))) and found <= self.terms]
-            self._tags[entry.tag_lines] = named
+            self._tags[entry.tag_lines] = [tag for tag in entry.tags if self._is_named(tag)]
         return self._tags[entry.tag_lines]
 
-    def _dates(self, entry: Entry) -> list[str]:
-        return [words for words, (first, last) in self._periods.items() if first <= (entry.created or "") <= last]
+    def _is_named(self, tag: str) -> bool:
+        found = set(terms(tag, query=True))
+        return bool(found) and found <= self.terms
 
-    def _twins_last(self, ordered: list[Entry], scores: Mapping[Entry, float]) -> list[tuple[Entry, float]]:
-        """A note that repeats a better one gives way to notes that add something."""
-        wordings = self._snapshot.wordings(ordered[: weights.TWIN_PLACES])
-        seen: list[set[str]] = []
-        found = []
-        for entry in ordered:
-            words = wordings.get(entry, set())
-            repeats = bool(words) and any(_are_twins(words, other) for other in seen)
-            seen += [words] if words and not repeats else []
-            found.append((entry, round(scores[entry] * (weights.TWIN if repeats else 1), 4)))
-        return sorted(found, key=lambda item: -item[1])
+    def _dates(self, entry: Entry) -> list[str]:
+        return [words for words, (first, last) in self._periods.items() if first <= entry.created <= last]
+
+    def _in_order(self, scores: Mapping[Entry, float], limit: int) -> list[tuple[Entry, float]]:
+        """Return the best notes with their scores. One that repeats a better one gives way to those that add more."""
+        ordered = heapq.nlargest(
+            2 * limit + 10, scores, key=lambda entry: (scores[entry], not entry.in_pack, entry.created, entry.file)
+        )
+        final = {entry: scores[entry] for entry in ordered}
+        for entry in _duplicates(self._snapshot, ordered[: weights.TWIN_PLACES]):
+            final[entry] = round(scores[entry] * weights.TWIN, 4)
+        return sorted(final.items(), key=itemgetter(1), reverse=True)[:limit]
 
     def _reasons(self, entry: Entry) -> list[str]:
-        reasons = [f"matches {', '.join(matched)}"] if (matched := self.matched(entry)) else []
+        reasons = []
+        matched = self.matched(entry)
+        if matched:
+            reasons.append(f"matches {', '.join(matched)}")
         if self.cosines.get(entry.key, 0) >= weights.MEANS_ALONE:
             reasons.append(f"is close in meaning ({self.cosines[entry.key]:.2f})")
         reasons += [f"is about {path}" for path in self.named.get(entry.key, ())]
-        reasons += ["is about a file in hand"] * (entry.key in self._in_hand)
+        if entry.key in self._in_hand:
+            reasons.append("is about a file in hand")
         reasons += [f"is tagged {tag}" for tag in self._named_tags(entry)]
-        if (favour := self._snapshot.feedback_factors.get(entry.key, 1)) != 1:
-            reasons.append(f"has {'helped' if favour > 1 else 'misled'} in this clone")
+        feedback_factor = self._snapshot.feedback_factors.get(entry.key, 1)
+        if feedback_factor != 1:
+            reasons.append(f"has {'helped' if feedback_factor > 1 else 'misled'} in this clone")
         return reasons + [f"dates from {words}" for words in self._dates(entry)]
 
 
-def _are_twins(first: set[str], second: set[str]) -> bool:
-    """A rule and its opposite are both worth seeing."""
-    return overlap(first, second) >= weights.TWIN_OVERLAP and ("not" in first) == ("not" in second)
+def _share(boosts: Mapping[str, LinkBoost], key: str) -> float:
+    share, _ = boosts.get(key, (0, None))
+    return share
+
+
+def _duplicates(snapshot: Snapshot, ordered: Sequence[Entry]) -> list[Entry]:
+    """Return the notes that say the same as an earlier one."""
+    candidates = Candidates(snapshot.wordings(ordered))
+    read = cache(snapshot.note)
+    duplicates = []
+    for entry in ordered:
+        if any(compare(read(entry), read(other)) is Verdict.SAME for other in candidates.alike(entry)):
+            duplicates.append(entry)
+        else:
+            candidates.add(entry)
+    return duplicates
+
+
+def _periods_in(query: str, now: datetime) -> dict[str, Period]:
+    """Return the periods that a query names, by their words. Each runs on a little, as notes are written afterwards."""
+    query = query.lower()
+    if not any(hint in query for hint in _DATE_HINTS):
+        return {}
+    found = {}
+    for words in re.findall(_DATE, query)[:_MOST_NAMED_DATES]:
+        try:
+            first, last = read_period(re.sub(rf"^({_MONTH}),", r"\1", words), now)
+            end = datetime.fromisoformat(last) + timedelta(days=weights.DATE_LAG_DAYS)
+            found[words] = Period(first, stamp(end))
+        except (UsageError, OverflowError):
+            continue
+    return found

@@ -34,7 +34,6 @@ PACK = 0.95  # What the repo says itself wins a tie, or a near one.
 DOUBT = 0.7  # What is left of a note with no confidence at all. Doubt breaks ties; it doesn't hide a note.
 
 TWIN = 0.5  # What is left of a note that repeats a better one,
-TWIN_OVERLAP = 0.75  # which is when they share this much of their words,
 TWIN_PLACES = 60  # among this many of the first.
 
 # When to speak unasked. A note's strength is its score in rare words, and its coverage is its share of the prompt.

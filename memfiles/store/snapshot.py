@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memfiles.errors import MemfilesError, NotFoundError
 from memfiles.notes.config import CONFIG_FILE, Config, Pin
@@ -13,6 +13,9 @@ from memfiles.notes.note import Note
 from memfiles.repo.cache import Cache
 from memfiles.store.entry import Entry, Trouble
 from memfiles.store.feedback import Vote, feedback_factor
+
+if TYPE_CHECKING:
+    from memfiles.notes.compare import Wording
 
 _ENDING_LENGTH = 5
 _RANDOM_ENDING = re.compile(r"-((?![a-z]{5}|\d{5})[a-z\d]{5})$")
@@ -272,16 +275,20 @@ class Snapshot:
         contents = self.cache.memo("content", {entry: entry.key for entry in entries}, self._parse_again)
         return [self._note(entry, contents[entry]) for entry in entries]
 
-    def wordings(self, entries: Iterable[Entry]) -> dict[Entry, set[str]]:
-        """Return each note's distinct words, as `compare` takes them."""
+    def wordings(self, entries: Iterable[Entry]) -> "dict[Entry, Wording]":
+        """Return what is needed to find, for each note, those that are worth comparing with it."""
+        # Most commands compare nothing, and can do without Whoosh's stemmer.
+        from memfiles.notes.compare import Wording, wording
 
-        def read_words(missing: list[Entry]) -> dict[Entry, str]:
-            from memfiles.notes.compare import wording
+        def read(missing: list[Entry]) -> dict[Entry, object]:
+            fresh = zip(missing, map(wording, self.notes(missing)), strict=True)
+            return {entry: (" ".join(new.words), " ".join(new.subject), new.topics) for entry, new in fresh}
 
-            return {entry: " ".join(wording(note)) for entry, note in zip(missing, self.notes(missing), strict=True)}
-
-        found = self.cache.memo("wording", {entry: entry.key for entry in entries}, read_words)
-        return {entry: set(words.split()) for entry, words in found.items()}
+        found = self.cache.memo("wording", {entry: entry.key for entry in entries}, read)
+        return {
+            entry: Wording(frozenset(words.split()), frozenset(subject.split()), topics)
+            for entry, (words, subject, topics) in found.items()
+        }
 
     def _parse_again(self, entries: list[Entry]) -> dict[Entry, object]:
         """Return the contents that the cache has lost since their entries were loaded."""

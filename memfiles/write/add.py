@@ -1,11 +1,15 @@
-"""`add`: the note is written with links to its clear neighbours, and only then is a language model asked for more."""
+"""`add`: writing a note unless it is there already, and ending the one that it replaces.
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+The note is written with links to its clear neighbours, and only then is a language model asked for more.
+"""
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from memfiles.errors import MemfilesError, UsageError
-from memfiles.notes.compare import clash, opposed
+from memfiles.notes.compare import Verdict, compare
 from memfiles.notes.note import KINDS, Content
 from memfiles.notes.parse import parse
 from memfiles.repo import files
@@ -17,7 +21,15 @@ from memfiles.store.store import Store
 from memfiles.write.advisor import advise, advisor
 from memfiles.write.options import AddOptions, check_validity, front_matter
 
-# Adding a note, unless it is there already, and ending the one that it replaces. The caller holds the write lock.
+# Search passes a share of a note's score over its links, and more of them would spread it thin.
+_MOST_LINKS = 3
+_MOST_CONFLICTS = 3
+# Of the notes that are worded like the new one, this many are read closely.
+_MOST_COMPARED = 30
+# The keys in which a note that is there may differ from the new one, and still say all that it would.
+_INCIDENTAL = ("created", "source", "tags", "links")
+
+Warn = Callable[[str], None]
 
 
 class Addition(NamedTuple):
@@ -30,68 +42,43 @@ class Addition(NamedTuple):
     supersedes: Entry | None
 
 
-def prepare(store: Store, snapshot: Snapshot, kind: str, title: str, body: str, options: AddOptions) -> Addition:
-    if kind not in KINDS:
-        raise UsageError(f"{kind} is not a kind of note; use one of {', '.join(KINDS)}")
-    if not title.strip():
-        raise UsageError("the note has no title; say in one line what it is about")
-    keys = front_matter(store, snapshot, options)
-    keys["guard"] = {name: pattern for name, pattern in keys.get("guard", {}).items() if pattern}
-    check_validity(keys.get("valid_from"), keys.get("valid_until"))
-    old = snapshot.find(reference) if (reference := options.get("supersedes")) else None
-    if old and old.in_pack:
-        keys["supersedes"], old = (overridden(snapshot, old, options.get("private", False)),), None
-    given = Content(kind=kind, title=title, body=body, created=snapshot.now, **keys)
-    data = writer.prepare(given, snapshot.config)
-    return Addition(given, data, parse(data.decode(), "the new note", kind), options.get("private", False), old)
-
-
-def existing(store: Store, new: Addition, among: Iterable[Entry]) -> Entry | None:
-    """The note to which the new one would add nothing."""
-    return next((entry for entry in among if _is_same(store, entry, new.content, new.private)), None)
-
-
-def write(store: Store, snapshot: Snapshot, new: Addition, same: Entry | None) -> str:
-    """The note's file. Where the `same` note is there, only the superseded one is changed."""
-    content, old = new.content, new.supersedes
-    name = snapshot.id(same) if same else writer.unused_name(snapshot, content.title)
-    start = (same.valid_from or same.created if same else content.valid_from) or snapshot.now
-    data = ended(store, snapshot, old, name, start, new.private) if old else b""
-    # The new note goes first: if we are stopped here, the same command finds it and ends the old one.
-    place = place_for(content.kind, name, content.created)
-    file = same.file if same else writer.put(store, place, new.data, private=new.private)
-    if old:
-        writer.replace(store, old, data)
-    return file
-
-
-def _is_same(store: Store, entry: Entry, content: Content, private: bool) -> bool:
-    """Whether adding `content` would say nothing that this note doesn't."""
-    if entry.origin == "private" and not private:
-        return False
-    other = writer.written(store, entry)
-    adds_labels = set(content.tags) - set(other.tags) or any(
-        set(ids) - set(other.links.get(kind, ())) for kind, ids in content.links.items()
-    )
-    aside = ("created", "source", "tags", "links")
-    given = {name: value for name, value in vars(content).items() if value and name not in aside}
-    return (
-        not adds_labels
-        and other.paths == content.paths
-        and other.body == content.body
-        and replace(other, **given) == other
-    )
+def add(store: Store, kind: str, title: str, body: str, options: AddOptions, warn: Warn) -> tuple[str, bool, Snapshot]:
+    """Return the note's file, whether it is new, and the notes as they are afterwards."""
+    enrich = options.get("enrich", True)
+    with writer.lock(store):
+        snapshot = store.worktree()
+        new = _prepare(store, snapshot, kind, title, body, options)
+        found = nearest(store.repo, snapshot, new.content, but=new.supersedes)
+        ended_files = [new.supersedes.file] if new.supersedes else []
+        for entry in found.copies:
+            if _says_it_all(store, entry, new):
+                return _write(store, snapshot, new, entry), False, store.amended(snapshot, ended_files)
+        near = found.near if enrich else []
+        linkable = _linkable(snapshot, new, near)
+        links = {item.entry: "related" for item in linkable if item.clear}
+        if links:
+            new = new._replace(data=writer.prepare(_linked(snapshot, new.given, links), snapshot.config))
+        file = _write(store, snapshot, new, None)
+    _warn_of_duplicate(snapshot, new.content, found.alike, warn)
+    conflicts = _conflicts(snapshot, new.content, near)
+    for entry in conflicts:
+        warn(_conflict_warning(snapshot, new, file, entry))
+    if enrich:
+        for entry, link in _add_advice(store, snapshot, new, file, linkable, warn).items():
+            if link == "contradicts" and entry not in conflicts:
+                warn(_conflict_warning(snapshot, new, file, entry))
+    return file, True, store.amended(snapshot, [file, *ended_files])
 
 
 def overridden(snapshot: Snapshot, old: Entry, private: bool) -> str:
-    """The id for a successor's `supersedes` key, since a pack's note can't say for itself that it has ended."""
+    """Return the id for a successor's `supersedes` key, since a pack's note can't itself say that it has ended."""
     if snapshot.is_private(old) and not private:
         raise MemfilesError(f"a shared note can't name {old.name}, which only you have; add --private")
     return snapshot.id(old)
 
 
 def ended(store: Store, snapshot: Snapshot, old: Entry, successor: str, start: str, private: bool) -> bytes:
-    """The old note's bytes, ending at the instant when its successor starts."""
+    """Return the old note's bytes, ending at the instant when its successor starts."""
     note = snapshot.note(old)
     if private and old.origin != "private":
         raise MemfilesError(f"a private note can't end the shared note {note.id}; leave out --private")
@@ -101,73 +88,106 @@ def ended(store: Store, snapshot: Snapshot, old: Entry, successor: str, start: s
     return writer.edited(store, old, {**changes, "superseded_by": successor}, snapshot.config)
 
 
-Warn = Callable[[str], None]
+def _prepare(store: Store, snapshot: Snapshot, kind: str, title: str, body: str, options: AddOptions) -> Addition:
+    if kind not in KINDS:
+        raise UsageError(f"{kind} is not a kind of note; use one of {', '.join(KINDS)}")
+    if not title.strip():
+        raise UsageError("the note has no title; say in one line what it is about")
+    keys = front_matter(store, snapshot, options)
+    keys["guard"] = {name: pattern for name, pattern in keys.get("guard", {}).items() if pattern}
+    check_validity(keys.get("valid_from"), keys.get("valid_until"))
+    private = options.get("private", False)
+    reference = options.get("supersedes")
+    old = snapshot.find(reference) if reference else None
+    if old and old.in_pack:
+        keys["supersedes"] = (overridden(snapshot, old, private),)
+        old = None
+    given = Content(kind=kind, title=title, body=body, created=snapshot.now, **keys)
+    data = writer.prepare(given, snapshot.config)
+    return Addition(given, data, parse(data.decode(), "the new note", kind), private, old)
 
-# Search passes a share of a note's score over its links, and more of them would spread it thin.
-_MOST_LINKS = 3
-_MOST_CLASHES = 3
+
+def _says_it_all(store: Store, entry: Entry, new: Addition) -> bool:
+    """Whether the new note would add nothing at all to one that is there: no word, tag, link or key."""
+    if entry.origin == "private" and not new.private:
+        return False
+    content = new.content
+    other = writer.written(store, entry)
+    if other.paths != content.paths or other.body != content.body or set(content.tags) - set(other.tags):
+        return False
+    if any(set(ids) - set(other.links.get(kind, ())) for kind, ids in content.links.items()):
+        return False
+    given = {name: value for name, value in vars(content).items() if value and name not in _INCIDENTAL}
+    return replace(other, **given) == other
 
 
-def add(store: Store, kind: str, title: str, body: str, options: AddOptions, warn: Warn) -> tuple[str, bool, Snapshot]:
-    """The note's file, whether it is new, and the notes as they are afterwards."""
-    with writer.lock(store):
-        snapshot = store.worktree()
-        new = prepare(store, snapshot, kind, title, body, options)
-        found = nearest(store.repo, snapshot, new.content, but=new.supersedes)
-        ended = [new.supersedes.file] if new.supersedes else []
-        if same := existing(store, new, found.copies):
-            return write(store, snapshot, new, same), False, store.amended(snapshot, ended)
-        enrich = options.get("enrich", True)
-        near = found.near if enrich else []
-        candidates = _linkable(snapshot, new, near)
-        if links := {item.entry: "related" for item in candidates if item.clear}:
-            new = new._replace(data=writer.prepare(_linked(snapshot, new.given, links), snapshot.config))
-        file = write(store, snapshot, new, None)
-    clashes = _clashes(snapshot, new.content, near)
-    twins = (entry for entry in found.twins if entry not in clashes and not opposed(snapshot.note(entry), new.content))
-    if twin := next(twins, None):
-        retire = f"memfiles retire {_typed(snapshot, twin)}"
-        warn(f"this is much like {snapshot.id(twin)}; if it replaces that, run `{retire}`")
-    for entry in clashes:
-        warn(_contradiction(snapshot, new, file, entry))
-    for entry, verdict in _advised(store, snapshot, new, file, candidates, warn).items() if enrich else ():
-        if verdict == "contradicts" and entry not in clashes:
-            warn(_contradiction(snapshot, new, file, entry))
-    return file, True, store.amended(snapshot, [file, *ended])
+def _write(store: Store, snapshot: Snapshot, new: Addition, same: Entry | None) -> str:
+    """Write the note and return its file. Where the `same` note is there, only the superseded one is changed."""
+    content = new.content
+    if same:
+        name = snapshot.id(same)
+        start = same.valid_from or same.created or snapshot.now
+    else:
+        name = writer.unused_name(snapshot, content.title)
+        start = content.valid_from or snapshot.now
+    old = new.supersedes
+    old_data = ended(store, snapshot, old, name, start, new.private) if old else b""
+    # The new note goes first: if we are stopped here, the same command finds it and ends the old one.
+    place = place_for(content.kind, name, content.created)
+    file = same.file if same else writer.put(store, place, new.data, private=new.private)
+    if old:
+        writer.replace(store, old, old_data)
+    return file
 
 
 def _linkable(snapshot: Snapshot, new: Addition, near: Sequence[Near]) -> list[Near]:
-    """A shared note links only to what every clone has, and a link that its author made is left as it is."""
+    """Return the notes to which a link may be added. A shared note links only to what every clone has."""
+    # A link that the author made is left as it is.
     given = {snapshot.named(target) for targets in new.content.links.values() for target in targets}
     return [item for item in near if (new.private or item.entry.origin == "repo") and item.entry not in given]
 
 
 def _linked(snapshot: Snapshot, given: Content, links: Mapping[Entry, str]) -> Content:
+    """Return a note with the first few of these links added, and contradictions before any others."""
     merged = dict(given.links)
-    for entry, kind in sorted(links.items(), key=lambda link: link[1] != "contradicts")[:_MOST_LINKS]:
+    for entry in sorted(links, key=lambda entry: links[entry] != "contradicts")[:_MOST_LINKS]:
+        kind = links[entry]
         merged[kind] = (*merged.get(kind, ()), snapshot.id(entry))
     return replace(given, links=merged)
 
 
-def _clashes(snapshot: Snapshot, content: Content, near: Sequence[Near]) -> list[Entry]:
-    """Not those that the author knows of, nor those that are never in force together with the new note."""
-    known = {snapshot.named(target) for kind in ("contradicts", "refines") for target in content.links.get(kind, ())}
-    known.update(map(snapshot.named, content.supersedes))
-    entries = [item.entry for item in near if item.entry not in known and content.kind != "session"]
-    return [
-        entry
-        for entry, note in zip(entries, snapshot.notes(entries), strict=True)
-        if clash(content, note) and not _ends_before(note, content) and not _ends_before(content, note)
-    ][:_MOST_CLASHES]
+def _warn_of_duplicate(snapshot: Snapshot, content: Content, alike: Sequence[Entry], warn: Warn) -> None:
+    for entry in alike[:_MOST_COMPARED]:
+        if compare(snapshot.note(entry), content) is Verdict.SAME:
+            retire = f"memfiles retire {_typed(snapshot, entry)}"
+            warn(f"this is much like {snapshot.id(entry)}; if it replaces that, run `{retire}`")
+            return
+
+
+def _conflicts(snapshot: Snapshot, content: Content, near: Sequence[Near]) -> list[Entry]:
+    """Return the new note's opposites, but not those that its author knows of or that are never in force with it."""
+    if content.kind == "session":
+        return []
+    targets = (*content.links.get("contradicts", ()), *content.links.get("refines", ()), *content.supersedes)
+    known = set(map(snapshot.named, targets))
+    entries = [item.entry for item in near if item.entry not in known]
+    found = []
+    for entry, note in zip(entries, snapshot.notes(entries), strict=True):
+        are_apart = _ends_before(note, content) or _ends_before(content, note)
+        if not are_apart and compare(content, note) is Verdict.OPPOSITE:
+            found.append(entry)
+    return found[:_MOST_CONFLICTS]
 
 
 def _ends_before(first: Content, second: Content) -> bool:
     return bool(first.valid_until and first.valid_until <= (second.valid_from or second.created or ""))
 
 
-def _contradiction(snapshot: Snapshot, new: Addition, file: str, old: Entry) -> str:
+def _conflict_warning(snapshot: Snapshot, new: Addition, file: str, old: Entry) -> str:
     said = f"this seems to contradict {snapshot.id(old)}"
-    if (new.private and old.origin == "repo") or (old.in_pack and snapshot.is_private(old) and not new.private):
+    # A private note can't end a shared one, and a shared note can't name a pack that only this user has.
+    is_in_own_pack = old.in_pack and snapshot.is_private(old)
+    if (new.private and old.origin == "repo") or (is_in_own_pack and not new.private):
         return f"{said}, which stays in force; agents will get both"
     name = name_of(file)
     command = f"memfiles edit {random_ending(name) or name} --supersedes {_typed(snapshot, old)}"
@@ -175,12 +195,10 @@ def _contradiction(snapshot: Snapshot, new: Addition, file: str, old: Entry) -> 
 
 
 def _typed(snapshot: Snapshot, entry: Entry) -> str:
-    import shlex
-
     return shlex.quote(snapshot.short_id(entry))
 
 
-def _advised(
+def _add_advice(
     store: Store, snapshot: Snapshot, new: Addition, file: str, candidates: Sequence[Near], warn: Warn
 ) -> dict[Entry, str]:
     """Put the model's labels and links into the written note, and return the links. No lock is held while it thinks."""

@@ -1,12 +1,12 @@
 import pytest
 
-from memfiles.notes.compare import clash
+from memfiles.notes.compare import Verdict, compare
 from memfiles.notes.note import Content
 
 
 def both_ways(first, second, paths=((), ())):
     one, other = (Content(kind="convention", title=t, paths=p) for t, p in zip((first, second), paths, strict=True))
-    return {clash(one, other), clash(other, one)}
+    return {compare(one, other), compare(other, one)}
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def both_ways(first, second, paths=((), ())):
     ],
 )
 def test_rules_that_nobody_could_follow_together_clash(first, second):
-    assert both_ways(first, second) == {True}
+    assert both_ways(first, second) == {Verdict.OPPOSITE}
 
 
 @pytest.mark.parametrize(
@@ -50,9 +50,9 @@ def test_rules_that_nobody_could_follow_together_clash(first, second):
     ],
 )
 def test_rules_that_agree_or_are_about_different_things_do_not(first, second):
-    assert both_ways(first, second) == {False}
+    assert both_ways(first, second) == {Verdict.DIFFERENT}
 
 
 def test_rules_for_different_files_do_not_clash():
-    assert both_ways("Use tabs", "Use spaces", (("go/**",), ("py/*.py",))) == {False}
-    assert both_ways("Use tabs", "Use spaces", (("src/**",), ("src/app/a.py",))) == {True}
+    assert both_ways("Use tabs", "Use spaces", (("go/**",), ("py/*.py",))) == {Verdict.DIFFERENT}
+    assert both_ways("Use tabs", "Use spaces", (("src/**",), ("src/app/a.py",))) == {Verdict.OPPOSITE}

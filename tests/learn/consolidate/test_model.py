@@ -1,6 +1,6 @@
 import pytest
 
-from memfiles.learn.consolidate.opinions import MOST_QUESTIONS
+from memfiles.learn.consolidate.plan import MOST_QUESTIONS
 from tests.learn.consolidate.notes import POOL, PROXY, applied, correction, files
 
 
