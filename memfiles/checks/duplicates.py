@@ -15,7 +15,7 @@ from memfiles.store.snapshot import Snapshot
 RULES = ("convention", "correction", "decision")
 
 
-def check_twins(context: CheckContext) -> Iterator[Finding]:
+def check_duplicates(context: CheckContext) -> Iterator[Finding]:
     """Report each note that repeats an earlier one of its kind and paths."""
     snapshot = context.snapshot
     edition = Edition(context)

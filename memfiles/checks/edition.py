@@ -57,31 +57,25 @@ class DuplicateSeverity:
     def of(self, entry: Entry, original: Entry) -> str:
         if not self._edition.protects(entry, original):
             return "warning"
-        was_found = self._were_alike(entry, original) and self._were_same(entry, original) and entry in self._reported
-        return "warning" if was_found else "notice"
+        return "warning" if entry in self._reported else "notice"
 
     @cached_property
     def _reported(self) -> set[Entry]:
         """The notes that the first release took for duplicates."""
-        counts = Counter(chain.from_iterable(self._wordings.values()))
+        vocabularies = self._edition.context.snapshot.vocabularies(self._group)
+        counts = Counter(chain.from_iterable(vocabularies.values()))
         originals: LatestByKey[Entry] = LatestByKey(_MOST_PER_WORD)
         reported = set()
-        for entry, words in self._wordings.items():
+        for entry in self._group:
+            words = vocabularies[entry]
             rare = rarest(words, counts)
-            alike = [other for other in originals.sharing(rare, _MOST_SIFTED) if self._were_alike(entry, other)]
+            near = originals.sharing(rare, _MOST_SIFTED)
+            alike = [other for other in near if overlap(words, vocabularies[other]) >= ALIKE]
             if any(self._were_same(entry, other) for other in alike[:_MOST_READ]):
                 reported.add(entry)
             else:
                 originals.add(entry, rare)
         return reported
-
-    @cached_property
-    def _wordings(self) -> dict[Entry, frozenset[str]]:
-        notes = self._edition.context.notes
-        return {entry: first_release.wording(notes[entry].title, notes[entry].body) for entry in self._group}
-
-    def _were_alike(self, first: Entry, second: Entry) -> bool:
-        return overlap(self._wordings[first], self._wordings[second]) >= ALIKE
 
     def _were_same(self, first: Entry, second: Entry) -> bool:
         one = self._edition.context.notes[first]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from memfiles.checks.context import CheckContext
-from memfiles.checks.duplicates import check_conflicts, check_twins
+from memfiles.checks.duplicates import check_conflicts, check_duplicates
 from memfiles.checks.faults import check_blocks, check_guards, check_notes
 from memfiles.checks.finding import SEVERITIES, Finding
 from memfiles.checks.links import check_links
@@ -39,7 +39,7 @@ CHECKS = (
     CheckRow(check_staleness, fixes="notes"),
     CheckRow(check_links, fixes="notes"),
     CheckRow(check_conflicts),
-    CheckRow(check_twins),
+    CheckRow(check_duplicates),
 )
 
 

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from memfiles.notes.words import NOT, WITHOUT, is_negation, statement, tokens
+from memfiles.notes.words import NOT, WITHOUT, is_negation, plainly_negated, statement, tokens
 
 # The share of their words that two claims about one thing have in common.
 _SAME_CLAIM = 0.75
@@ -24,6 +24,7 @@ _ALTERNATIVES = (
     "tabs spaces",
     "rebase merge",
     "enable disable",
+    "allowed forbidden",
     # "With" and "without" in languages where the latter is too ambiguous to be among the negations.
     "avec sans",
     "con sin senza",
@@ -68,7 +69,8 @@ def subject_words(text: str) -> frozenset[str]:
 @lru_cache(maxsize=10_000)
 def claims(title: str) -> list[Claim]:
     """Return the claims of a title's first clause, and of the later ones that give an order. The rest only explain."""
-    text = re.sub(r"(?i)(\bprefer .+?) over ", r"\1 instead of ", title.replace("`", ""))
+    text = plainly_negated(title).replace("`", "")
+    text = re.sub(r"(?i)(\bprefer .+?) over ", r"\1 instead of ", text)
     text = re.sub(r"\(([^()]*)\)", lambda aside: f", {aside[1]}, " if _opens_with_denial(aside[1]) else "", text)
     found: list[Claim] = []
     for clause in _CLAUSE_END.split(text):

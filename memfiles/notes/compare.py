@@ -10,14 +10,14 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from enum import Enum
 from functools import lru_cache
-from itertools import chain, pairwise, product
+from itertools import chain, product
 from typing import Generic, NamedTuple, TypeVar
 
 from memfiles.notes.claims import alternative_groups, claims, in_conflict, overlap, subject_words, topics
 from memfiles.notes.markdown import sections
 from memfiles.notes.note import Content
 from memfiles.notes.prose import sentences
-from memfiles.notes.words import NOT, TURNING_WORDS, WITHOUT, statement
+from memfiles.notes.words import NOT, TURNING_WORDS, WITHOUT, plainly_negated, statement
 
 # The share of their words that duplicates have in common. Below it, notes on one topic start to pass for duplicates.
 ALIKE = 0.7
@@ -69,7 +69,7 @@ def compare(first: Content, second: Content) -> Verdict:
     if _titles_conflict(first.title, second.title):
         # Opposite rules for different files can both hold.
         return Verdict.OPPOSITE if _may_share_files(first, second) else Verdict.DIFFERENT
-    if _read_alike(first, second) and not differ_in_detail(first, second):
+    if _read_alike(first, second) and not _differ(first, second):
         return Verdict.SAME
     return Verdict.DIFFERENT
 
@@ -90,14 +90,14 @@ def is_sure_duplicate(first: Content, second: Content) -> bool:
 
 def may_be_same(first: Content, second: Content) -> bool:
     """Whether nothing shows that two notes differ, however few words they share. No model may overrule a no."""
-    return not _titles_conflict(first.title, second.title) and not differ_in_detail(first, second)
+    return not _titles_conflict(first.title, second.title) and not _differ(first, second)
 
 
-def differ_in_detail(first: Content, second: Content, read: Reader = statement) -> bool:
+def differ_in_detail(first: Content, second: Content, read: Reader) -> bool:
     """Whether two notes differ in a number, a name, a flag, a negation or an order.
 
-    Edition 1 also asks this with the first release's `read`, so a change that finds fewer differences then would fail a
-    team's `check --strict`.
+    Edition 1 also asks this with the first release's `read`. A change that then finds fewer differences would fail a
+    team's `check --strict`, so put a new exception in `statement` or `_differ`.
     """
     if _numbers(first.title) != _numbers(second.title) or _titles_differ(read(first.title), read(second.title)):
         return True
@@ -123,6 +123,13 @@ def substance(body: str) -> str:
     return _HEADING.sub("", _ASIDE.sub("", body))
 
 
+def _differ(first: Content, second: Content) -> bool:
+    # The "DON'T:" of a title would otherwise pass for a name.
+    one = Content(kind=first.kind, title=plainly_negated(first.title), body=first.body)
+    other = Content(kind=second.kind, title=plainly_negated(second.title), body=second.body)
+    return differ_in_detail(one, other, statement)
+
+
 def _distinct_words(note: Content) -> frozenset[str]:
     """Return the words of a note's title and substance."""
     return frozenset(statement(note.title) + statement(substance(note.body)))
@@ -146,14 +153,16 @@ def _titles_conflict(first: str, second: str) -> bool:
 
 
 def one_negates(first: str, second: str) -> bool:
-    """Whether one title is the other with one more negation. "Use A, not B" doesn't negate "Use A"."""
+    """Whether one title is the other with one more negation.
+
+    It may have no other word of its own: "Use A, not B" doesn't negate "Use A", nor does "Don't use A for B".
+    """
     plain, negated = sorted((statement(first), statement(second)), key=_negations)
     if _negations(negated) - _negations(plain) != 1:
         return False
     ours = [word for word in plain if word not in (NOT, WITHOUT)]
     theirs = [word for word in negated if word not in (NOT, WITHOUT)]
-    denied = {word for before, word in pairwise(negated) if before in (NOT, WITHOUT)}
-    return denied <= set(plain) and overlap(set(ours), set(theirs)) >= ALIKE and _in_same_order(ours, theirs)
+    return set(theirs) <= set(ours) and overlap(set(ours), set(theirs)) >= ALIKE and _in_same_order(ours, theirs)
 
 
 def _read_alike(first: Content, second: Content) -> bool:

@@ -2,7 +2,8 @@
 
 The keys of drafts hash `banned`, and consolidation's `source` digests hash `words`. If either changed, rejected drafts
 would come back and consolidation would redo its work. Edition 1 also needs these readings, to tell which findings of
-`check` the first release made too. Nothing else may use them: notes are compared by `compare`.
+`check` the first release made too, and search's `weights.ALIKE` was set on `vocabulary`. Nothing else may use them:
+notes are compared by `compare`.
 """
 
 import re
@@ -11,9 +12,9 @@ from functools import cache, lru_cache
 from memfiles.notes.claims import Claim
 from memfiles.notes.words import terms
 
-_WORDING_WORD = re.compile(r"[\u3040-\u9fff]|\w+(?:'t)?")
-_WORDING_FILLER = ("a", "an", "the", "to", "of", "in", "is", "are", "and", "for", "we", "always", "do", "all")
-_WORDING_NEGATIONS = ("no", "not", "never", "don't", "dont", "avoid", "cannot", "can't", "mustn't", "不", "禁")
+_VOCABULARY_WORD = re.compile(r"[\u3040-\u9fff]|\w+(?:'t)?")
+_VOCABULARY_FILLER = ("a", "an", "the", "to", "of", "in", "is", "are", "and", "for", "we", "always", "do", "all")
+_VOCABULARY_NEGATIONS = ("no", "not", "never", "don't", "dont", "avoid", "cannot", "can't", "mustn't", "不", "禁")
 
 _WORD = re.compile(r"[\u3040-\u9fff]|-{0,2}\w+(?:[-./:']\w+)*[+#]*|[<>=!]=?")
 _FILLER_TEXT = """a about all also always am an and are as at be because been being but by did do does doing for had
@@ -53,21 +54,21 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-def wording(title: str, body: str = "") -> frozenset[str]:
+def vocabulary(title: str, body: str = "") -> frozenset[str]:
     """Return the distinct words of a note, without their commonest endings."""
     prose = re.sub(r"(?m)^#+ .*", "", body)
     found = set()
-    for word in set(_WORDING_WORD.findall(f"{title}\n{prose}".lower().replace("’", "'"))):
-        if word in _WORDING_NEGATIONS:
+    for word in set(_VOCABULARY_WORD.findall(f"{title}\n{prose}".lower().replace("’", "'"))):
+        if word in _VOCABULARY_NEGATIONS:
             found.add("not")
-        elif word not in _WORDING_FILLER:
+        elif word not in _VOCABULARY_FILLER:
             found.add(word.removesuffix("ing").removesuffix("s").removesuffix("e") or word)
     return frozenset(found)
 
 
 def forbids(title: str) -> bool:
     """Whether a title has a negation."""
-    return any(word in _WORDING_NEGATIONS for word in _WORDING_WORD.findall(title.lower().replace("’", "'")))
+    return any(word in _VOCABULARY_NEGATIONS for word in _VOCABULARY_WORD.findall(title.lower().replace("’", "'")))
 
 
 @lru_cache(maxsize=10_000)
@@ -83,9 +84,9 @@ def claims(title: str) -> list[Claim]:
         for is_denied, part in _split_at_denial(clause):
             chosen = _CHOICE.fullmatch(part.strip())
             claim = Claim(
-                words=wording(part) - _IDLE,
+                words=vocabulary(part) - _IDLE,
                 is_denied=is_denied,
-                choice=wording(chosen[1]) - _IDLE if chosen else frozenset(),
+                choice=vocabulary(chosen[1]) - _IDLE if chosen else frozenset(),
                 has_purpose=bool(chosen and chosen[2] in ("for", "as", "to")),
                 setting=found[0].words if found else frozenset(),
             )
@@ -97,7 +98,7 @@ def claims(title: str) -> list[Claim]:
 @cache
 def alternative_groups() -> dict[str, str]:
     """Return the group of each word that has alternatives."""
-    return {word: group for group in _ALTERNATIVES.split(",") for word in wording(group)}
+    return {word: group for group in _ALTERNATIVES.split(",") for word in vocabulary(group)}
 
 
 def _split_at_denial(clause: str) -> list[tuple[bool, str]]:

@@ -29,7 +29,7 @@ STOP_WORDS = frozenset(_STOP_TEXT.split())
 # A note's language isn't known, so these lists leave out what means something else in English or in code, such as
 # "sin", "sans", "sem", "mai" and "ne".
 _NEGATIONS_BY_LANGUAGE = {
-    "English": "no not never avoid cannot dont doesnt shouldnt mustnt",
+    "English": "no not never neither avoid cannot dont doesnt shouldnt mustnt",
     "German": "nicht nichts nie niemals kein keine keinen keinem keiner keines keinesfalls vermeide vermeiden verboten",
     "Dutch": "niet nooit geen vermijd",
     "Scandinavian": "inte ikke aldrig aldri ingen undvik",
@@ -48,7 +48,7 @@ _WITHOUT = frozenset(("without", "ohne", "zonder", "utan", "uden", "uten", "bez"
 # The words that turn a statement round, beside those that end in "n't".
 NEGATIONS = _WITHOUT.union(" ".join(_NEGATIONS_BY_LANGUAGE.values()).split())
 # Beside another negation these only go with it: "никогда не" and "ne ... pas" negate once.
-_ACCOMPANYING_TEXT = """ne n nunca jamás ningún ninguna nenhum nenhuma mai nessun nessuna nigdy nikdy
+_ACCOMPANYING_TEXT = """nor ne n nunca jamás ningún ninguna nenhum nenhuma mai nessun nessuna nigdy nikdy
 ни никогда нигде никакой никаких никакие ничего ні ніколи asla"""
 _ACCOMPANYING = frozenset(_ACCOMPANYING_TEXT.split())
 
@@ -61,17 +61,35 @@ TURNING_WORDS = frozenset(
 )
 # "Always", "must", "with" and "a", which a rule has where its opposite has the negation.
 _AFFIRMING_TEXT = """always must ever shall immer stets muss müssen musst soll sollen sollte sollten darf dürfen darfst
-ein eine einen einem einer eines mit altijd alltid toujours siempre sempre zawsze vždy всегда обязательно нужно надо
+ein eine einen einem einer eines mit altijd alltid toujours de des du siempre sempre zawsze vždy
+всегда обязательно нужно надо
 следует можно должен должна должно должны с со завжди 必 须 要 请 止 得"""
 _FILLER = STOP_WORDS.union(_AFFIRMING_TEXT.split()) - TURNING_WORDS
-# CJK is compared by the character, but for its longer negations.
-_CJK_WORD = "避免|ない|ません|금지|."
+# CJK is compared by the character, but for its longer negations, and for words that only look like one.
+_CJK_WORD = "避免|ない|ません|금지|不[同仅断过]|."
+# "No, use pnpm" and "don't forget to use pnpm" both ask for pnpm.
+_IDLE_NEGATION = re.compile(r"^\W*(?:no|non|não|нет|ні)[,!] |\b(?:don't|do not|never) forget to ", re.I)
+# A word with a colon, and the word that follows it, as in "DON'T: Never mock".
+_LABEL = re.compile(r"(?<![\w'])([\w']+): (?=\W{0,9}(?:do )?([\w']+))", re.I)
 
 
 def is_negation(word: str) -> bool:
     """Whether a word turns a statement round."""
     word = word.casefold().replace("’", "'")
     return word in NEGATIONS or word.endswith("n't")
+
+
+def plainly_negated(text: str) -> str:
+    """Return a text without the negations that negate nothing, and with a label such as "DON'T:" as a plain one."""
+
+    def without_label(label: re.Match[str]) -> str:
+        word, following = label.groups()
+        if not is_negation(word):
+            return label[0]
+        return "" if is_negation(following) else f"{word.lower()} "
+
+    text = _IDLE_NEGATION.sub("", text.replace("’", "'"))
+    return _LABEL.sub(without_label, text) if ": " in text else text
 
 
 def tokens(text: str) -> Iterator[re.Match[str]]:
@@ -91,7 +109,7 @@ def terms(text: str, *, query: bool = False) -> Iterator[str]:
 @lru_cache(maxsize=100_000)
 def statement(text: str) -> tuple[str, ...]:
     """Return the stems that carry a text's meaning, in their order, with `NOT` or `WITHOUT` for each negation."""
-    text = unicodedata.normalize("NFKC", text[:_LONGEST_STATEMENT]).replace("’", "'")
+    text = plainly_negated(unicodedata.normalize("NFKC", text[:_LONGEST_STATEMENT]))
     written = []
     for match in re.finditer(f"{_FLAG_OR_OPERATOR}|{_token_pattern(text)}", text):
         if match[1]:

@@ -41,6 +41,7 @@ NAMESPACES = {
     "entry": _FOR_EVERY_NOTE,  # a version of a note: what is needed to choose it
     "content": _FOR_EVERY_NOTE,  # a version of a note: all that it says, after the gate
     "wording": _FOR_EVERY_NOTE,  # a version of a note: its distinct words, and what its title is about
+    "vocabulary": _FOR_EVERY_NOTE,  # a version of a note: its distinct words, as the first release read them
     "terms": _USUAL,  # a version of a note: its search terms, while it waits for the index
     "mentions": _USUAL,  # a version of a note: the paths and symbols in its text
     "line": _USUAL,  # a version of a note, a template and labels: the line that agents get

@@ -46,6 +46,7 @@ _SMALL_STORE = 30  # Among fewer notes, most words are in none. There the neares
 _SUBJECT_WORDS = 2  # if it has this many words of the new title,
 _SUBJECT_SHARE = 1 / 3  # which are this share of them,
 _MOST_WITH_WORD = 2  # and at most this many notes have each.
+_SHORT_NOTE = 40  # A note with more terms has some by chance, so one of those words must be in its title.
 
 # For all notes. Each is looked up by its weightiest terms, among the latest notes that have each.
 _KEY_TERMS = 14
@@ -100,7 +101,7 @@ def nearest(repo: Repo, snapshot: Snapshot, content: Content, but: Entry | None)
             continue
         is_clear = scores[key] >= strong and shared_terms[key] >= _CLEAR_WORDS
         if not near and len(entries) < _SMALL_STORE:
-            is_clear = is_clear or _has_subject_of(content.title, key, postings)
+            is_clear = is_clear or _has_subject_of(content.title, snapshot, entries[key], postings)
         near.append(Near(entries[key], scores[key] / own, is_clear))
     # A copy has every term, however it ranks, or else is among the notes that the index doesn't have yet.
     suspects = {*best, *(entries.keys() - postings.lengths.keys())}
@@ -144,14 +145,18 @@ def _in_reading_order(shares: Mapping[str, float], others: Collection[str], post
     return sorted(sorted(order), key=order.__getitem__, reverse=True)
 
 
-def _has_subject_of(title: str, key: str, postings: "Postings") -> bool:
+def _has_subject_of(title: str, snapshot: Snapshot, entry: Entry, postings: "Postings") -> bool:
     """Whether a note has a good part of the words of a title, which hardly any other note has."""
     # A word's last term stands for the whole of it.
     whole_words = {term for word in _WORD.findall(title) for term in list(terms(word))[-1:]}
     subject = whole_words & _title_terms(title)
-    holders = [postings.weights.get(term, {}) for term in subject]
-    shared = sum(key in keys and len(keys) <= _MOST_WITH_WORD for keys in holders)
-    return shared >= max(_SUBJECT_WORDS, _SUBJECT_SHARE * len(subject))
+    holders = {term: postings.weights.get(term, {}) for term in subject}
+    shared = {term for term, keys in holders.items() if entry.key in keys and len(keys) <= _MOST_WITH_WORD}
+    if len(shared) < max(_SUBJECT_WORDS, _SUBJECT_SHARE * len(subject)):
+        return False
+    note = snapshot.note(entry)
+    is_short = len(_counted_terms(note.title, note.body[:_MOST_CHARACTERS])) <= _SHORT_NOTE
+    return is_short or not shared.isdisjoint(_title_terms(note.title))
 
 
 def _alike_and_copies(snapshot: Snapshot, content: Content, among: list[Entry]) -> tuple[list[Entry], list[Entry]]:

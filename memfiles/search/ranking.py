@@ -158,10 +158,10 @@ class Ranking:
         """Lessen the boosts between notes that match by the same words: those that read alike, or a skill's sources."""
         by_key = self._snapshot.by_key
         givers = {by_key[key]: giver for key, (_, giver) in boosts.items() if key in own}
-        wordings = self._snapshot.wordings([*givers, *givers.values()])
+        words = self._snapshot.vocabularies([*givers, *givers.values()])
         lessened = dict(boosts)
         for entry, giver in givers.items():
-            shared = overlap(wordings[entry].words, wordings[giver].words)
+            shared = overlap(words[entry], words[giver])
             if shared >= weights.ALIKE or "skill" in (entry.kind, giver.kind):
                 shortfall = _share(boosts, entry.key) - own[entry.key]
                 lessened[entry.key] = (max(shortfall, 0), giver)

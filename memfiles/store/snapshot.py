@@ -290,6 +290,18 @@ class Snapshot:
             for entry, (words, subject, topics) in found.items()
         }
 
+    def vocabularies(self, entries: Iterable[Entry]) -> dict[Entry, frozenset[str]]:
+        """Return each note's distinct words, as the first release read them."""
+
+        def read(missing: list[Entry]) -> dict[Entry, str]:
+            from memfiles.notes.first_release import vocabulary
+
+            fresh = zip(missing, self.notes(missing), strict=True)
+            return {entry: " ".join(vocabulary(note.title, note.body)) for entry, note in fresh}
+
+        found = self.cache.memo("vocabulary", {entry: entry.key for entry in entries}, read)
+        return {entry: frozenset(words.split()) for entry, words in found.items()}
+
     def _parse_again(self, entries: list[Entry]) -> dict[Entry, object]:
         """Return the contents that the cache has lost since their entries were loaded."""
         from memfiles.store.parsing import read_note
