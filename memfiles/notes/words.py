@@ -62,8 +62,7 @@ TURNING_WORDS = frozenset(
 # "Always", "must", "with" and "a", which a rule has where its opposite has the negation.
 _AFFIRMING_TEXT = """always must ever shall immer stets muss müssen musst soll sollen sollte sollten darf dürfen darfst
 ein eine einen einem einer eines mit altijd alltid toujours de des du siempre sempre zawsze vždy
-всегда обязательно нужно надо
-следует можно должен должна должно должны с со завжди 必 须 要 请 止 得"""
+всегда обязательно нужно надо следует можно должен должна должно должны с со завжди 必 须 要 请 止 得"""
 _FILLER = STOP_WORDS.union(_AFFIRMING_TEXT.split()) - TURNING_WORDS
 # CJK is compared by the character, but for its longer negations, and for words that only look like one.
 _CJK_WORD = "避免|ない|ません|금지|不[同仅断过]|."
