@@ -137,14 +137,20 @@ def _statement_words(word: str) -> tuple[str, ...]:
         return ()
     if is_negation(word):
         return (WITHOUT,) if word in _WITHOUT else (NOT,)
-    if word in TURNING_WORDS or word.startswith("-") or len(word) > _LONGEST_WORD:
+    if word.startswith("--no-"):
+        return (WITHOUT, f"--{word.removeprefix('--no-')}")
+    if word.startswith("-") or len(word) > _LONGEST_WORD:
         return (word,)
     # French joins its "ne" to the verb.
     parts = re.split(r"[-./]|::", word.removeprefix("n'").removesuffix("'s"))
     # A version is one word, and "no-op" negates nothing.
     if any(is_negation(part) or part.isdigit() for part in parts):
         return (word,)
-    return tuple(_stem(part) if part.isalpha() else part for part in parts)
+    return tuple(map(_statement_stem, parts))
+
+
+def _statement_stem(word: str) -> str:
+    return _stem(word) if word.isalpha() and word not in TURNING_WORDS else word
 
 
 def _cjk_terms(run: str, query: bool) -> list[str]:
