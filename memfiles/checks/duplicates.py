@@ -7,8 +7,9 @@ from memfiles.checks import repair
 from memfiles.checks.context import CheckContext
 from memfiles.checks.edition import ConflictSeverity, DuplicateSeverity, Edition
 from memfiles.checks.finding import Finding, command
-from memfiles.notes.compare import Candidates, Item, Verdict, Wording, compare
+from memfiles.notes.compare import Candidates, Item, Stance, are_opposites, are_same, possible_opposites, stance
 from memfiles.notes.note import Note
+from memfiles.repo.cache import Cache
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 
@@ -42,7 +43,7 @@ def check_conflicts(context: CheckContext) -> Iterator[Finding]:
     rules = {entry: notes[entry] for entry in in_order if entry.kind in RULES}
     opposites = [
         (new, old)
-        for new, old in opposite_rules(rules, snapshot.wordings(rules))
+        for new, old in opposite_rules(rules, snapshot.cache)
         if not new.in_pack and (new, old) not in linked and (old, new) not in linked
     ]
     texts = context.texts([entry for entry, _ in (*linked, *opposites)])
@@ -59,15 +60,18 @@ def check_conflicts(context: CheckContext) -> Iterator[Finding]:
         yield Finding("conflict", severity.of(new, old), new.file, repair.title_line(texts[new]), name, message)
 
 
-def opposite_rules(rules: Mapping[Item, Note], wordings: Mapping[Item, Wording]) -> list[tuple[Item, Item]]:
+def opposite_rules(rules: Mapping[Item, Note], cache: Cache) -> list[tuple[Item, Item]]:
     """Return the pairs of rules that are opposites, the later of each pair first."""
-    candidates = Candidates(wordings)
+
+    def read(missing: list[Item]) -> dict[Item, Stance]:
+        return {rule: stance(rules[rule].title) for rule in missing}
+
+    cached = cache.memo("stance", {rule: note.title for rule, note in rules.items()}, read)
+    stances = {rule: Stance(*row) for rule, row in cached.items()}
     found = []
-    for rule, note in rules.items():
-        for other in candidates.alike_or_opposed(rule):
-            if compare(note, rules[other]) is Verdict.OPPOSITE and not refines_either_way(note, rules[other]):
-                found.append((rule, other))
-        candidates.add(rule)
+    for new, old in possible_opposites(stances):
+        if are_opposites(rules[new], rules[old]) and not refines_either_way(rules[new], rules[old]):
+            found.append((new, old))
     return found
 
 
@@ -89,7 +93,7 @@ def _duplicates(context: CheckContext, group: Sequence[Entry]) -> Iterator[tuple
     candidates = Candidates(context.snapshot.wordings(group))
     for entry in group:
         for other in candidates.alike(entry):
-            is_same = compare(context.notes[entry], context.notes[other]) is Verdict.SAME
+            is_same = are_same(context.notes[entry], context.notes[other])
             if is_same and not _meant_to_differ(context, entry, other):
                 yield entry, other
                 break

@@ -1,13 +1,14 @@
 """Whether two notes say the same, the opposite or different things, and which notes are worth comparing.
 
-`add`, `check`, `consolidate`, drafts and search all go by `compare`. `is_sure_duplicate` and `may_be_same` are its
-SAME, narrowed for merging unasked and widened for asking a model.
+`compare` is the one rule, for `add`, `check`, `consolidate`, drafts and search. Where only one verdict matters, they
+ask its half: `are_same` or `are_opposites`. `is_sure_duplicate` narrows SAME for merging unasked, and `may_be_same`
+widens it for what a model or a person then decides.
 """
 
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from enum import Enum
 from functools import lru_cache
 from itertools import chain, product
@@ -54,10 +55,17 @@ class Verdict(Enum):
 
 
 class Wording(NamedTuple):
-    """What is cached of a note in order to find those that are worth comparing with it."""
+    """What is cached of a note in order to find those that may be the same. `subject` is that of its title."""
 
     words: frozenset[str]
     subject: frozenset[str]
+
+
+class Stance(NamedTuple):
+    """What is cached of a title in order to find those that may be its opposite."""
+
+    subject: Sequence[str]
+    negations: int
     topics: Sequence[str]
 
 
@@ -66,22 +74,31 @@ class Wording(NamedTuple):
 
 def compare(first: Content, second: Content) -> Verdict:
     """Return whether two notes say the same, can't both be followed, or neither. Their order doesn't matter."""
-    if _titles_conflict(first.title, second.title):
-        # Opposite rules for different files can both hold.
-        return Verdict.OPPOSITE if _may_share_files(first, second) else Verdict.DIFFERENT
-    if _read_alike(first, second) and not _differ(first, second):
+    if are_opposites(first, second):
+        return Verdict.OPPOSITE
+    if are_same(first, second):
         return Verdict.SAME
     return Verdict.DIFFERENT
 
 
+def are_opposites(first: Content, second: Content) -> bool:
+    """Whether `compare` gives OPPOSITE. No body is read. Opposite rules for different files can both hold."""
+    return _may_share_files(first, second) and _titles_conflict(first.title, second.title)
+
+
+def are_same(first: Content, second: Content) -> bool:
+    """Whether `compare` gives SAME."""
+    return may_be_same(first, second) and _read_alike(first, second)
+
+
 def is_sure_duplicate(first: Content, second: Content) -> bool:
     """Whether two notes are so surely the same that they may be merged with nobody looking."""
-    if compare(first, second) is not Verdict.SAME:
-        return False
     ours = statement(first.title)
     # One more word in a title can narrow it, as "slow" does.
     if not ours or set(ours) != set(statement(second.title)):
         return first.title == second.title and first.body == second.body
+    if not are_same(first, second):
+        return False
     for one, other in _reworded_sentences(first, second, statement):
         if _has_replaced_word(statement(one), statement(other)):
             return False
@@ -90,14 +107,17 @@ def is_sure_duplicate(first: Content, second: Content) -> bool:
 
 def may_be_same(first: Content, second: Content) -> bool:
     """Whether nothing shows that two notes differ, however few words they share. No model may overrule a no."""
-    return not _titles_conflict(first.title, second.title) and not _differ(first, second)
+    # The "DON'T:" of a title would otherwise pass for a name.
+    one = Content(kind=first.kind, title=plainly_negated(first.title), body=first.body)
+    other = Content(kind=second.kind, title=plainly_negated(second.title), body=second.body)
+    return not differ_in_detail(one, other, statement) and not _titles_conflict(first.title, second.title)
 
 
 def differ_in_detail(first: Content, second: Content, read: Reader) -> bool:
     """Whether two notes differ in a number, a name, a flag, a negation or an order.
 
     Edition 1 also asks this with the first release's `read`. A change that then finds fewer differences would fail a
-    team's `check --strict`, so put a new exception in `statement` or `_differ`.
+    team's `check --strict`, so put a new exception in `statement` or `may_be_same`.
     """
     if _numbers(first.title) != _numbers(second.title) or _titles_differ(read(first.title), read(second.title)):
         return True
@@ -121,13 +141,6 @@ def share_most_words(first: Content, second: Content, least: float = ALIKE) -> b
 def substance(body: str) -> str:
     """Return a body without its headings, and without the sections that only tell where it came from."""
     return _HEADING.sub("", _ASIDE.sub("", body))
-
-
-def _differ(first: Content, second: Content) -> bool:
-    # The "DON'T:" of a title would otherwise pass for a name.
-    one = Content(kind=first.kind, title=plainly_negated(first.title), body=first.body)
-    other = Content(kind=second.kind, title=plainly_negated(second.title), body=second.body)
-    return differ_in_detail(one, other, statement)
 
 
 def _distinct_words(note: Content) -> frozenset[str]:
@@ -171,8 +184,10 @@ def _read_alike(first: Content, second: Content) -> bool:
     their_title = set(statement(second.title))
     if our_title == their_title and len(our_title) >= _RULE_WORDS and first.kind == second.kind == "convention":
         return True
+    if (first.title, first.body) == (second.title, second.body):
+        return True
     if not share_most_words(first, second):
-        return (first.title, first.body) == (second.title, second.body)
+        return False
     shared = _distinct_words(first) & _distinct_words(second)
     return not _subjects_differ(subject_words(first.title), subject_words(second.title), shared)
 
@@ -268,21 +283,24 @@ def _numbers(text: str) -> set[str]:
 
 
 def wording(note: Content) -> Wording:
-    return Wording(_distinct_words(note), subject_words(note.title), topics(note.title))
+    return Wording(_distinct_words(note), subject_words(note.title))
+
+
+def stance(title: str) -> Stance:
+    return Stance(sorted(subject_words(title)), _negations(statement(title)), topics(title))
 
 
 def most_alike(own: Wording, others: Mapping[Item, Wording]) -> list[Item]:
-    """Return the notes worded enough like one, as a whole or in their titles, to be the same. Closest first."""
+    """Return the notes that have most of a note's words, or the subject of its title. The closest come first."""
     shares = {}
     for note, other in others.items():
         whole = 1 if own.words == other.words else overlap(own.words, other.words)
-        title = overlap(own.subject, other.subject)
-        if max(whole, title) >= ALIKE:
-            shares[note] = whole + title
+        if whole >= ALIKE or own.subject == other.subject:
+            shares[note] = whole + overlap(own.subject, other.subject)
     return sorted(shares, key=shares.__getitem__, reverse=True)
 
 
-def rarest(words: Set[str], counts: Mapping[str, int]) -> list[str]:
+def rarest(words: Collection[str], counts: Mapping[str, int]) -> list[str]:
     """Return so many of the rarest words of a set that one which is `ALIKE` has one of them among its own rarest."""
     by_rarity = sorted(sorted(words), key=counts.__getitem__)
     return by_rarity[: len(words) - math.floor(ALIKE * len(words)) + 1]
@@ -306,7 +324,7 @@ class LatestByKey(Generic[Item]):
 
 
 class Candidates(Generic[Item]):
-    """Finds, among the notes that were added, the few that may be the same as a note or its opposite.
+    """Finds, among the notes that were added, the few that may be the same as a note.
 
     `wordings` has every note that will be added or looked up.
     """
@@ -315,28 +333,38 @@ class Candidates(Generic[Item]):
         self._wordings = wordings
         self._counts = Counter(chain.from_iterable(found.words for found in wordings.values()))
         self._by_word: LatestByKey[Item] = LatestByKey(_MOST_PER_WORD)
-        self._by_topic: LatestByKey[Item] = LatestByKey(_MOST_PER_TOPIC)
+        self._by_subject: LatestByKey[Item] = LatestByKey(_MOST_READ)
         self._keys: dict[Item, list[str]] = {}
 
     def add(self, note: Item) -> None:
         self._by_word.add(note, self._rare_words(note))
-        self._by_topic.add(note, self._wordings[note].topics)
+        self._by_subject.add(note, [self._wordings[note].subject])
 
     def alike(self, note: Item) -> list[Item]:
         """Return the notes that may be the same as this one, the likeliest first."""
         own = self._wordings[note]
-        near = self._by_word.sharing(self._rare_words(note), _MOST_SIFTED) + self._by_topic.sharing(own.topics)
+        near = self._by_word.sharing(self._rare_words(note), _MOST_SIFTED) + self._by_subject.sharing([own.subject])
         return most_alike(own, {other: self._wordings[other] for other in near})[:_MOST_READ]
 
-    def alike_or_opposed(self, note: Item) -> list[Item]:
-        """Return those notes, and the ones whose titles are on its topics, which may be its opposite."""
-        on_its_topics = self._by_topic.sharing(self._wordings[note].topics)
-        return list(dict.fromkeys(self.alike(note) + on_its_topics))
-
     def _rare_words(self, note: Item) -> list[str]:
-        """Return the rarest words of a note and of its title, but not those that no other note has."""
+        """Return the rarest words of a note, but not those that no other note has."""
         if note not in self._keys:
-            own = self._wordings[note]
-            rare = rarest(own.words, self._counts) + rarest(own.subject, self._counts)
-            self._keys[note] = [word for word in dict.fromkeys(rare) if self._counts[word] > 1]
+            rare = rarest(self._wordings[note].words, self._counts)
+            self._keys[note] = [word for word in rare if self._counts[word] > 1]
         return self._keys[note]
+
+
+def possible_opposites(stances: Mapping[Item, Stance]) -> Iterator[tuple[Item, Item]]:
+    """Return the pairs whose titles share a topic, or read alike but for a negation. The later of each comes first."""
+    counts = Counter(chain.from_iterable(found.subject for found in stances.values()))
+    by_topic: LatestByKey[Item] = LatestByKey(_MOST_PER_TOPIC)
+    by_word: LatestByKey[Item] = LatestByKey(_MOST_PER_TOPIC)
+    for note, own in stances.items():
+        rare = [word for word in rarest(own.subject, counts) if counts[word] > 1]
+        earlier = by_topic.sharing(own.topics)
+        for other in by_word.sharing(product(rare, [own.negations - 1, own.negations + 1]), _MOST_READ):
+            if other not in earlier and overlap(set(own.subject), set(stances[other].subject)) >= ALIKE:
+                earlier.append(other)
+        yield from ((note, other) for other in earlier)
+        by_topic.add(note, own.topics)
+        by_word.add(note, product(rare, [own.negations]))

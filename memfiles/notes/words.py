@@ -183,6 +183,7 @@ def _word_terms(word: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+@lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
     word = word.casefold()
     if "а" <= word[0] <= "я":

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from memfiles.errors import MemfilesError, UsageError
 from memfiles.notes.claims import overlap
-from memfiles.notes.compare import Candidates, Verdict, compare
+from memfiles.notes.compare import Candidates, are_same
 from memfiles.notes.dates import MONTHS, Period, read_period, stamp
 from memfiles.notes.words import terms
 from memfiles.search import weights
@@ -233,7 +233,7 @@ def _duplicates(snapshot: Snapshot, ordered: Sequence[Entry]) -> list[Entry]:
     read = cache(snapshot.note)
     duplicates = []
     for entry in ordered:
-        if any(compare(read(entry), read(other)) is Verdict.SAME for other in candidates.alike(entry)):
+        if any(are_same(read(entry), read(other)) for other in candidates.alike(entry)):
             duplicates.append(entry)
         else:
             candidates.add(entry)

@@ -18,7 +18,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memfiles.errors import MemfilesError
-from memfiles.notes.markdown import code_span
 from memfiles.notes.note import FOLDERS, Content, Note
 from memfiles.notes.prose import cut, one_line
 from memfiles.repo import files, state
@@ -34,8 +33,6 @@ EVIDENCE = "## Evidence\n"
 _RANDOM_CHARACTERS = 5
 _QUOTE_CHARACTERS = 600
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-
-code = code_span
 
 
 class Draft(NamedTuple):
@@ -106,7 +103,7 @@ def _unseen(store: Store, drafts: list[Draft]) -> Iterator[tuple[Draft, bytes]]:
 def _not_yet_said(snapshot: Snapshot, drafts: Sequence[Draft]) -> Iterator[Draft]:
     """Return the drafts that say more than any note in force does."""
     from memfiles.notes.claims import forbidden
-    from memfiles.notes.compare import Verdict, compare, most_alike, wording
+    from memfiles.notes.compare import are_same, most_alike, wording
 
     wordings = snapshot.wordings(snapshot.knowledge)
     rules = [entry for entry in snapshot.knowledge if entry.kind in ("convention", "correction") and not entry.paths]
@@ -114,7 +111,7 @@ def _not_yet_said(snapshot: Snapshot, drafts: Sequence[Draft]) -> Iterator[Draft
 
     def is_said(content: Content) -> bool:
         alike = snapshot.notes(most_alike(wording(content), wordings))
-        return any(compare(note, content) is Verdict.SAME for note in alike)
+        return any(are_same(note, content) for note in alike)
 
     for found in drafts:
         content = found.content

@@ -276,18 +276,18 @@ class Snapshot:
         return [self._note(entry, contents[entry]) for entry in entries]
 
     def wordings(self, entries: Iterable[Entry]) -> "dict[Entry, Wording]":
-        """Return what is needed to find, for each note, those that are worth comparing with it."""
+        """Return what is needed to find, for each note, those that may be the same."""
         # Most commands compare nothing, and can do without Whoosh's stemmer.
         from memfiles.notes.compare import Wording, wording
 
         def read(missing: list[Entry]) -> dict[Entry, object]:
             fresh = zip(missing, map(wording, self.notes(missing)), strict=True)
-            return {entry: (" ".join(new.words), " ".join(new.subject), new.topics) for entry, new in fresh}
+            return {entry: (" ".join(new.words), " ".join(new.subject)) for entry, new in fresh}
 
         found = self.cache.memo("wording", {entry: entry.key for entry in entries}, read)
         return {
-            entry: Wording(frozenset(words.split()), frozenset(subject.split()), topics)
-            for entry, (words, subject, topics) in found.items()
+            entry: Wording(frozenset(words.split()), frozenset(subject.split()))
+            for entry, (words, subject) in found.items()
         }
 
     def vocabularies(self, entries: Iterable[Entry]) -> dict[Entry, frozenset[str]]:

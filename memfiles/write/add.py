@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memfiles.errors import MemfilesError, UsageError
-from memfiles.notes.compare import Verdict, compare
+from memfiles.notes.compare import are_opposites, are_same
 from memfiles.notes.note import KINDS, Content
 from memfiles.notes.parse import parse
 from memfiles.repo import files
@@ -158,7 +158,7 @@ def _linked(snapshot: Snapshot, given: Content, links: Mapping[Entry, str]) -> C
 
 def _warn_of_duplicate(snapshot: Snapshot, content: Content, alike: Sequence[Entry], warn: Warn) -> None:
     for entry in alike[:_MOST_COMPARED]:
-        if compare(snapshot.note(entry), content) is Verdict.SAME:
+        if are_same(snapshot.note(entry), content):
             retire = f"memfiles retire {_typed(snapshot, entry)}"
             warn(f"this is much like {snapshot.id(entry)}; if it replaces that, run `{retire}`")
             return
@@ -174,7 +174,7 @@ def _conflicts(snapshot: Snapshot, content: Content, near: Sequence[Near]) -> li
     found = []
     for entry, note in zip(entries, snapshot.notes(entries), strict=True):
         are_apart = _ends_before(note, content) or _ends_before(content, note)
-        if not are_apart and compare(content, note) is Verdict.OPPOSITE:
+        if not are_apart and are_opposites(content, note):
             found.append(entry)
     return found[:_MOST_CONFLICTS]
 

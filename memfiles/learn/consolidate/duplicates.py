@@ -24,6 +24,7 @@ from memfiles.learn.consolidate.plan import (
     union,
 )
 from memfiles.notes import markdown
+from memfiles.notes.claims import subject_words
 from memfiles.notes.compare import Verdict, compare, is_sure_duplicate, may_be_same, one_negates
 from memfiles.notes.note import GUARD_TYPES, LINK_TYPES, Content, Note
 from memfiles.notes.prose import closed, one_line, sentences
@@ -116,9 +117,10 @@ def _pairs_to_merge(plan: Plan) -> Iterator[tuple[Note, Note]]:
                 _record_conflict(plan, note, other, "they are linked as contradicting")
     asked = 0
     for first, second in _candidates(plan, notes):
-        if plan.once(("compare", first.id, second.id), partial(compare, first, second)) is Verdict.OPPOSITE:
+        by_words = plan.once(("compare", first.id, second.id), partial(compare, first, second))
+        if by_words is Verdict.OPPOSITE:
             _record_opposites(plan, first, second)
-        elif _may_merge(plan, first, second):
+        elif (by_words is Verdict.SAME or plan.opinions) and _may_merge(plan, first, second):
             asked += 1
             opinion = plan.opinions.on_pair(first, second) if asked <= _MOST_ASKED else {}
             verdict = opinion.get("verdict")
@@ -133,16 +135,17 @@ def _pairs_to_merge(plan: Plan) -> Iterator[tuple[Note, Note]]:
 
 
 def _opposite_rules(plan: Plan, rules: Sequence[Note]) -> list[tuple[str, str]]:
-    return opposite_rules({note.id: note for note in rules}, plan.wordings(rules))
+    return opposite_rules({note.id: note for note in rules}, plan.snapshot.cache)
 
 
 def _candidates(plan: Plan, notes: Sequence[Note]) -> list[tuple[Note, Note]]:
     """Return the pairs that are near, or whose titles have one subject whatever their bodies say. Newest first."""
     pairs = {(pair.old, pair.new) for pair in plan.near(*KNOWLEDGE).pairs if pair.cosine >= _CLOSE}
     by_subject: dict[tuple[str, frozenset[str]], list[str]] = {}
-    for name, wording in plan.wordings(notes).items():
-        if wording.subject:
-            by_subject.setdefault((plan.notes[name].origin, wording.subject), []).append(name)
+    for note in notes:
+        subject = subject_words(note.title)
+        if subject:
+            by_subject.setdefault((note.origin, subject), []).append(note.id)
     for names in by_subject.values():
         pairs.update(pairwise(names))
     place = {note.id: at for at, note in enumerate(notes)}

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from memfiles.errors import InvalidFileError, MemfilesError
-from memfiles.notes.compare import Wording, substance, wording
+from memfiles.notes.compare import substance
 from memfiles.notes.compose import new_id
 from memfiles.notes.edit import edit_note
 from memfiles.notes.note import Content, Note
@@ -104,12 +104,6 @@ class Plan:
         """Return how near the live notes of some kinds are, but for our skills, which only repeat other notes."""
         notes = [note for note in self.live(*kinds) if note.kind != "skill" or note.source != SKILL_SOURCE]
         return self.once(("near", *ids(notes)), lambda: Nearness(notes))
-
-    def wordings(self, notes: Sequence[Note]) -> dict[str, Wording]:
-        """Return the wording of each note by its id, from the cache unless the plan changes the note."""
-        unchanged = [self.entries[note.id] for note in notes if note.id not in self.writes]
-        cached = self.snapshot.wordings(unchanged)
-        return {note.id: cached.get(self.entries[note.id]) or wording(note) for note in notes}
 
     def named(self, reference: str) -> Note | None:
         """Return the note that a link names."""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from memfiles.learn.consolidate.plan import SOURCE, Plan, PlannedDraft, bullets, distinct, ids, phrase
 from memfiles.notes import first_release
-from memfiles.notes.compare import Verdict, compare, may_be_same, share_most_words
+from memfiles.notes.compare import are_opposites, may_be_same, share_most_words
 from memfiles.notes.compose import sectioned
 from memfiles.notes.markdown import sections
 from memfiles.notes.note import Content, Note
@@ -145,7 +145,7 @@ def _recurring_observations(plan: Plan) -> list[list[Note]]:
 def _is_known(observation: Note, titles: Sequence[Note]) -> bool:
     """Whether a title states a fact, or its opposite."""
     alike = (title for title in titles if share_most_words(observation, title, _SAME_FACT))
-    return any(may_be_same(observation, title) or compare(observation, title) is Verdict.OPPOSITE for title in alike)
+    return any(may_be_same(observation, title) or are_opposites(observation, title) for title in alike)
 
 
 def _observations(session: Note) -> Iterator[Note]:
