@@ -36,7 +36,11 @@ def check_conflicts(context: CheckContext) -> Iterator[Finding]:
     """Report the notes that are linked as contradicting, and the rules that are opposites."""
     snapshot = context.with_packs or context.snapshot
     entries = [entry for entry in snapshot.knowledge if entry.kind in RULES or not entry.in_pack]
-    notes = dict(zip(entries, snapshot.notes(entries), strict=True))
+    if snapshot is context.snapshot:
+        # Other checks have read these already.
+        notes = {entry: context.notes[entry] for entry in entries}
+    else:
+        notes = dict(zip(entries, snapshot.notes(entries), strict=True))
     linked = _linked_as_contradicting(snapshot, notes)
     # The newer of two is reported, and a local note before a pack's.
     in_order = sorted(entries, key=lambda entry: (not entry.in_pack, entry.created, notes[entry].id))

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 from whoosh.lang import porter2
@@ -15,6 +16,8 @@ from whoosh.lang import porter2
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # A run of CJK, or a word with whatever joins it into an identifier, a file name or a path.
 _TOKEN = r"([{cjk}]+)|[^\W{cjk}]+(?:(?:[-./'’]|::)[^\W{cjk}]+)*(?:\+\+|#(?!\w))?"
+_TOKEN_WITH_CJK = _TOKEN.format(cjk=_CJK)
+_TOKEN_WITHOUT_CJK = _TOKEN.format(cjk="あ")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _FLAG_OR_OPERATOR = r"(?<![\w-])--?\w[\w-]*|[<>=!]=|[<>=]"
 _LONGEST_WORD = 200
@@ -67,9 +70,9 @@ _FILLER = STOP_WORDS.union(_AFFIRMING_TEXT.split()) - TURNING_WORDS
 # CJK is compared by the character, but for its longer negations, and for words that only look like one.
 _CJK_WORD = "避免|ない|ません|금지|不[同仅断过]|."
 # "No, use pnpm" and "don't forget to use pnpm" both ask for pnpm.
-_IDLE_NEGATION = re.compile(r"^\W*(?:no|non|não|нет|ні)[,!] |\b(?:don't|do not|never) forget to ", re.I)
+_IDLE_NEGATION = r"(?i)^\W*(?:no|non|não|нет|ні)[,!] |\b(?:don't|do not|never) forget to "
 # A word with a colon, and the word that follows it, as in "DON'T: Never mock".
-_LABEL = re.compile(r"(?<![\w'])([\w']+): (?=\W{0,9}(?:do )?([\w']+))", re.I)
+_LABEL = r"(?i)(?<![\w'])([\w']+): (?=\W{0,9}(?:do )?([\w']+))"
 
 
 def is_negation(word: str) -> bool:
@@ -87,8 +90,8 @@ def plainly_negated(text: str) -> str:
             return label[0]
         return "" if is_negation(following) else f"{word.lower()} "
 
-    text = _IDLE_NEGATION.sub("", text.replace("’", "'"))
-    return _LABEL.sub(without_label, text) if ": " in text else text
+    text = re.sub(_IDLE_NEGATION, "", text.replace("’", "'"))
+    return re.sub(_LABEL, without_label, text) if ": " in text else text
 
 
 def tokens(text: str) -> Iterator[re.Match[str]]:
@@ -122,12 +125,14 @@ def statement(text: str) -> tuple[str, ...]:
         others = [word for word in written if word not in _ACCOMPANYING]
         if any(_statement_words(word) == (NOT,) for word in others):
             written = others
-    return tuple(found for word in written for found in _statement_words(word))
+    return tuple(chain.from_iterable(map(_statement_words, written)))
 
 
 def _token_pattern(text: str) -> str:
-    """The ranges of CJK are slow to compile, so plain ASCII does without them."""
-    return _TOKEN.format(cjk="あ" if text.isascii() else _CJK)
+    """The ranges of CJK are slow to compile, so a text that has none does without them."""
+    if text.isascii() or max(text) < _CJK[0]:
+        return _TOKEN_WITHOUT_CJK
+    return _TOKEN_WITH_CJK
 
 
 @lru_cache(maxsize=100_000)
@@ -141,6 +146,8 @@ def _statement_words(word: str) -> tuple[str, ...]:
         return (WITHOUT, f"--{word.removeprefix('--no-')}")
     if word.startswith("-") or len(word) > _LONGEST_WORD:
         return (word,)
+    if word.isalpha():
+        return (_statement_stem(word),)
     # French joins its "ne" to the verb.
     parts = re.split(r"[-./]|::", word.removeprefix("n'").removesuffix("'s"))
     # A version is one word, and "no-op" negates nothing.
