@@ -70,7 +70,8 @@ def subject_words(text: str) -> frozenset[str]:
 def claims(title: str) -> list[Claim]:
     """Return the claims of a title's first clause, and of the later ones that give an order. The rest only explain."""
     text = plainly_negated(title).replace("`", "")
-    text = re.sub(r"(?i)(\bprefer .+?) over ", r"\1 instead of ", text)
+    if " over " in text.lower():
+        text = re.sub(r"(?i)(\bprefer .+?) over ", r"\1 instead of ", text)
     text = re.sub(r"\(([^()]*)\)", lambda aside: f", {aside[1]}, " if _opens_with_denial(aside[1]) else "", text)
     found: list[Claim] = []
     for clause in _CLAUSE_END.split(text):

@@ -70,9 +70,10 @@ _FILLER = STOP_WORDS.union(_AFFIRMING_TEXT.split()) - TURNING_WORDS
 # CJK is compared by the character, but for its longer negations, and for words that only look like one.
 _CJK_WORD = "避免|ない|ません|금지|不[同仅断过]|."
 # "No, use pnpm" and "don't forget to use pnpm" both ask for pnpm.
-_IDLE_NEGATION = r"(?i)^\W*(?:no|non|não|нет|ні)[,!] |\b(?:don't|do not|never) forget to "
-# A word with a colon, and the word that follows it, as in "DON'T: Never mock".
-_LABEL = r"(?i)(?<![\w'])([\w']+): (?=\W{0,9}(?:do )?([\w']+))"
+_INTERJECTION = r"(?i)\W*(?:no|non|não|нет|ні)[,!] "
+_REMINDER = r"(?i)\b(?:don't|do not|never) forget to "
+# The word after a label such as "DON'T:".
+_FIRST_WORD = r"(?i)\W*(?:do )?([\w']*)"
 
 
 def is_negation(word: str) -> bool:
@@ -83,15 +84,22 @@ def is_negation(word: str) -> bool:
 
 def plainly_negated(text: str) -> str:
     """Return a text without the negations that negate nothing, and with a label such as "DON'T:" as a plain one."""
-
-    def without_label(label: re.Match[str]) -> str:
-        word, following = label.groups()
-        if not is_negation(word):
-            return label[0]
-        return "" if is_negation(following) else f"{word.lower()} "
-
-    text = re.sub(_IDLE_NEGATION, "", text.replace("’", "'"))
-    return re.sub(_LABEL, without_label, text) if ": " in text else text
+    text = text.replace("’", "'")
+    interjection = re.match(_INTERJECTION, text)
+    if interjection:
+        text = text[interjection.end() :]
+    if "forget" in text:
+        text = re.sub(_REMINDER, "", text)
+    plain, *labelled = text.split(": ")
+    for part in labelled:
+        start, space, label = plain.rpartition(" ")
+        if not is_negation(label.strip("*")):
+            plain = f"{plain}: {part}"
+        elif is_negation(re.findall(_FIRST_WORD, part)[0]):
+            plain = f"{start}{space}{part}"
+        else:
+            plain = f"{start}{space}{label.lower()} {part}"
+    return plain
 
 
 def tokens(text: str) -> Iterator[re.Match[str]]:
