@@ -15,17 +15,18 @@ if TYPE_CHECKING:
     from memfiles.memory import Memory
     from memfiles.notes.note import Note
     from memfiles.push.lines import Block
-    from memfiles.results import Hit, Written
+    from memfiles.search.ranking import Hit
+    from memfiles.write.delivery import Written
 
 _MODULES = {
     "Block": "push.lines",
     "Diff": "checks.diff.diff",
     "Finding": "checks.finding",
-    "Hit": "results",
+    "Hit": "search.ranking",
     "MemfilesError": "errors",
     "Memory": "memory",
     "Note": "notes.note",
-    "Written": "results",
+    "Written": "write.delivery",
 }
 
 

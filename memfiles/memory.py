@@ -38,10 +38,10 @@ if TYPE_CHECKING:
     from memfiles.learn.consolidate.run import Consolidation
     from memfiles.push.lines import Block
     from memfiles.push.sessions import Session
-    from memfiles.results import Hit, Shown, Written
-    from memfiles.search.ranking import SearchContext
-    from memfiles.store.history import Logged
+    from memfiles.search.ranking import Hit, SearchContext
+    from memfiles.store.history import Logged, Shown
     from memfiles.ui.site import Site
+    from memfiles.write.delivery import Written
     from memfiles.write.edit import Forgotten
     from memfiles.write.options import AddOptions, NoteOptions, When
     from memfiles.write.pack_commands import Pack, UpdatedPack
@@ -160,7 +160,6 @@ class Memory:
 
     def show(self, id: str, **times: Unpack[TimeOptions]) -> Shown:
         """Return one note or waiting draft, and who added it. `id` may be its path, or a start or end of its id."""
-        from memfiles.results import Shown
         from memfiles.store import history
 
         snapshot, moment = read_snapshot(self._store, times)
@@ -170,11 +169,11 @@ class Memory:
             draft = None if moment else self._draft(id)
             if not draft:
                 raise
-            return Shown(**vars(draft), added=None)
+            return history.Shown(**vars(draft), added=None)
         tip = moment.commit if moment else git.head(self._store.repo)
         first = history.addition(self._store, note.file, tip) if note.origin == "repo" else None
         added = {"commit": first.commit, "author": first.author, "time": first.time} if first else None
-        return Shown(**vars(note), added=added)
+        return history.Shown(**vars(note), added=added)
 
     def list(self, **filters: Unpack[FilterOptions]) -> builtins.list[Note]:
         """Return the notes in force that pass the filters, newest first."""
@@ -189,8 +188,7 @@ class Memory:
 
     def search(self, query: str, *, limit: int = 10, **filters: Unpack[FilterOptions]) -> builtins.list[Hit]:
         """Return the notes that match a plain question or some words, best first."""
-        from memfiles.results import Hit
-        from memfiles.search.ranking import rank
+        from memfiles.search.ranking import Hit, rank
 
         if limit < 1:
             raise UsageError("the limit must be 1 or more")
@@ -380,14 +378,17 @@ class Memory:
         self, file: str, new: bool = False, snapshot: Snapshot | None = None, options: NoteOptions | None = None
     ) -> Written:
         """Return the note in a file that was just written, and when agents will see it."""
-        from memfiles.hosts.install.init import has_hook
-        from memfiles.results import Written
-        from memfiles.write.delivery import delivery
+        from memfiles.write.delivery import Written, delivery
 
         repo = self._store.repo
         snapshot = snapshot or self._store.worktree()
         entry = next((entry for entry in snapshot.all if entry.file == file), None)
         # A private note that was waiting may have moved since, but it keeps its name.
         entry = entry or snapshot.find(file.rpartition("/")[2])
-        when_seen = delivery(repo, snapshot, entry, options or {}, has_hook=has_hook(repo))
+        when_seen = delivery(repo, snapshot, entry, options or {}, has_hook=self._has_git_hook)
         return Written(**vars(snapshot.note(entry)), new=new, delivery=when_seen)
+
+    def _has_git_hook(self) -> bool:
+        from memfiles.hosts.install.git_hooks import has_hook
+
+        return has_hook(self._store.repo)

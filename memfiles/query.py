@@ -79,7 +79,7 @@ def repo_paths(store: Store, paths: Sequence[str]) -> list[str]:
 def push_context(store: Store, snapshot: Snapshot, branch: Branch | None = None) -> "PushContext":
     """Return what a live push takes from the branch and the code as they are."""
     # `list`, `show` and `why` load this module too, and need neither the checks nor the templates.
-    from memfiles.checks.staleness import quick_verdicts
+    from memfiles.checks.verdicts import quick_verdicts
     from memfiles.push.live import PushContext
 
     branch = branch or start_reading_branch(store, code=False)()

@@ -87,7 +87,7 @@ class CodeFiles:
         for depth in range(1, len(parts)):
             if "/".join(parts[:depth]) in self.blobs:
                 return True
-        return self.place == "worktree" and is_file_on_disk(self.repo, pattern)
+        return self.place == "worktree" and patterns.is_file(self.repo.root, pattern)
 
     def contents(self, wanted: Iterable[str]) -> Iterator[bytes]:
         """Yield the content of these files, in no order. Large ones are left out."""
@@ -322,11 +322,6 @@ class Renames:
         if not new:
             return self._new.uncommitted
         return [git.changes_between(self._repo, old, new, renames=True)]
-
-
-def is_file_on_disk(repo: Repo, pattern: str) -> bool:
-    """Whether a pattern is the plain name of a file in the work tree."""
-    return patterns.is_literal(pattern) and os.path.isfile(repo.path(pattern))
 
 
 def successors(pattern: str, renames: Mapping[str, str], folder: str | None) -> tuple[str, ...]:

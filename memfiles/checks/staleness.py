@@ -2,37 +2,28 @@
 
 A note's `paths` and the mentions in its text are its references. `find_stale` keeps those that the code lacks, finds
 the commits that wrote them, and asks whether the code had them then. `check` reports the result as `moved`, `missing`
-and `stale`, and a push turns it into a verdict on each note. Every prompt asks for verdicts, so this loads no YAML.
+and `stale`, and `verdicts` has it as one word for each note of a push.
 """
 
-import os
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memfiles.checks import code_history, mentions
-from memfiles.checks.code_history import CodeFiles, CodeHistory, CommittedNote, is_file_on_disk
+from memfiles.checks.code_history import CodeFiles, CodeHistory, CommittedNote
 from memfiles.checks.context import CheckContext
 from memfiles.checks.finding import Finding, command, name_in_finding
 from memfiles.checks.mentions import Mention
 from memfiles.checks.repair import RUN_FIX, Fixable, Place, Repair, fixable, line_of
-from memfiles.repo import cache, git, state
+from memfiles.repo import git
 from memfiles.repo.location import Repo
-from memfiles.repo.patterns import anchor
 from memfiles.repo.text import decode_leniently
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
-from memfiles.store.store import Store
 
 # Of a much edited note, the first version to name something is looked at, and this many of the latest.
 _LATEST_VERSIONS = 4
 # Enough of a large folder to tell where it went.
 _MOST_FILES = 200
-# How long a push waits for verdicts.
-_SECONDS = 0.7
-# After giving up, it is this long until the next try, which starts from what the last one cached.
-_RETRY_SECONDS = 600
-_RETRY_RECORD = "staleness-timer"
 
 
 class Reference(NamedTuple):
@@ -94,28 +85,6 @@ def check_staleness(context: CheckContext) -> Iterator[Finding | Fixable]:
             reported.add((entry, name))
             results.append(_deleted_finding(stale, note, line, has_files=entry not in without_files))
     yield from dict.fromkeys(results)
-
-
-def quick_verdicts(store: Store, snapshot: Snapshot, entries: Sequence[Entry]) -> dict[str, str]:
-    """Return by key "gone" where all of a note's `paths` are, or "stale". What takes too long gets no verdict."""
-    try:
-        return _cached_verdicts(store.repo, snapshot, _about_this_code(entries))
-    except Exception:  # A label is never worth failing a prompt for.
-        return {}
-
-
-def all_verdicts(store: Store, snapshot: Snapshot, entries: Sequence[Entry]) -> dict[str, str]:
-    """Return the same verdicts as `quick_verdicts`, for a caller that can wait."""
-    repo = store.repo
-    entries = _about_this_code(entries)
-    head = git.head(repo) if entries else None
-    if not head:
-        return {}
-    try:
-        verdicts = _verdicts(repo, snapshot, head, entries, _not_on_disk(repo, entries))
-    except git.GitError:
-        return {}
-    return {entry.key: verdict for entry, verdict in verdicts.items()}
 
 
 def references_of(entry: Entry, mentioned: Sequence[Mention]) -> list[Reference]:
@@ -321,41 +290,8 @@ def _deleted_finding(stale: StaleReference, note: str, line: int, *, has_files: 
     return Finding("stale" if mention else "missing", "warning", entry.file, line, note, message)
 
 
-def _about_this_code(entries: Sequence[Entry]) -> list[Entry]:
-    """Return the notes that can go stale. A pack's are about no one repo's code."""
-    return [entry for entry in entries if entry.kind != "session" and not entry.in_pack]
-
-
-def _cached_verdicts(repo: Repo, snapshot: Snapshot, entries: list[Entry]) -> dict[str, str]:
-    head = git.head(repo) if entries else None
-    if not head:
-        return {}
-    not_on_disk = _not_on_disk(repo, entries)
-    # Staging can turn a deletion into a rename.
-    index = os.path.join(repo.git_dir, "index")
-    index_stamp = cache.stamps_of([index] if not_on_disk else [])
-    keys = {}
-    for entry in entries:
-        disk = index_stamp if entry in not_on_disk else _has_a_file(repo, entry)
-        keys[entry] = f"{entry.key} {head} {disk}"
-
-    def try_in_time(missing: list[Entry]) -> dict[Entry, str]:
-        retry_at = float(state.load_record(repo, _RETRY_RECORD).get(head, 0))
-        if retry_at >= time.time():
-            return {}
-        try:
-            verdicts = _verdicts(repo.with_time_limit(_SECONDS), snapshot, head, missing, not_on_disk)
-        except (TimeoutError, git.GitError):
-            state.save_record(repo, _RETRY_RECORD, {head: str(time.time() + _RETRY_SECONDS)})
-            return {}
-        return {entry: verdicts.get(entry, "") for entry in missing}
-
-    found = snapshot.cache.memo("staleness", keys, try_in_time)
-    return {entry.key: verdict for entry, verdict in found.items() if verdict}
-
-
-def _verdicts(
-    repo: Repo, snapshot: Snapshot, head: str, entries: list[Entry], not_on_disk: set[Entry]
+def verdicts_at(
+    head: str, repo: Repo, snapshot: Snapshot, entries: list[Entry], *, not_on_disk: set[Entry], with_a_file: set[Entry]
 ) -> dict[Entry, str]:
     """Return verdicts against HEAD, so that they hold until it moves. Only paths that left the disk look there."""
     against_head = []
@@ -365,7 +301,7 @@ def _verdicts(
             against_head.append(reference)
         elif reference.entry in not_on_disk:
             against_disk.append(reference)
-        elif not _has_a_file(repo, reference.entry):
+        elif reference.entry not in with_a_file:
             against_head.append(reference)
     found = find_stale(CodeHistory(CodeFiles(repo, head, "worktree"), snapshot.cache), against_disk)
     found += find_stale(CodeHistory(CodeFiles(repo, head, "head"), snapshot.cache), against_head)
@@ -376,18 +312,3 @@ def _verdicts(
     for entry in all_gone(found):
         verdicts[entry] = "gone"
     return verdicts
-
-
-def _not_on_disk(repo: Repo, entries: list[Entry]) -> set[Entry]:
-    """Return the notes that have `paths`, none of which could match anything on the disk."""
-    found = set()
-    for entry in entries:
-        anchors = (repo.path(anchor(path)) for path in entry.paths)
-        if entry.paths and not any(map(os.path.lexists, anchors)):
-            found.add(entry)
-    return found
-
-
-def _has_a_file(repo: Repo, entry: Entry) -> bool:
-    """Whether one of a note's files is certainly there, whatever HEAD has."""
-    return any(is_file_on_disk(repo, path) for path in entry.paths)

@@ -16,6 +16,7 @@ from memfiles.push import markers
 from memfiles.repo import files, git
 from memfiles.repo.location import Repo
 from memfiles.repo.text import decode
+from memfiles.store.entry import ending_of
 from memfiles.store.snapshot import Snapshot
 
 # Claude Code follows imports no further.
@@ -24,7 +25,6 @@ _MOST_LINKS = 8
 # For all the files together, since a cloned repo must not hold up the start hook.
 _MOST_FILES = 100
 _MOST_BYTES = 2 * 1024 * 1024
-_ID_ENDING = 5
 
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
@@ -52,8 +52,8 @@ def loaded_ids(repo: Repo, snapshot: Snapshot, host: Host) -> frozenset[str]:
     except (MemfilesError, OSError):  # Its settings can't be read, and it is better told twice than never.
         return frozenset()
     # Working out a short id takes time, and most notes can be ruled out without.
-    endings = {name[-_ID_ENDING:] for name in shown}
-    candidates = [entry for entry in snapshot.active if entry.name[-_ID_ENDING:] in endings]
+    endings = {ending_of(name) for name in shown}
+    candidates = [entry for entry in snapshot.active if ending_of(entry.name) in endings]
     return frozenset(snapshot.id(entry) for entry in candidates if snapshot.short_id(entry) in shown)
 
 

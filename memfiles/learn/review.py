@@ -10,12 +10,9 @@ from memfiles.notes.note import Note
 from memfiles.repo import files, state
 from memfiles.repo.text import Saved
 from memfiles.store import drafts, writer
-from memfiles.store.entry import Entry, place_for
+from memfiles.store.entry import Entry, ending_of, place_for
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
-
-# The length of an id's random ending, with the dash before it.
-_ENDING = 6
 
 
 def review(store: Store, accept: Sequence[str], reject: Sequence[str], warn: Callable[[str], None]) -> list[Note]:
@@ -34,8 +31,8 @@ def review(store: Store, accept: Sequence[str], reject: Sequence[str], warn: Cal
             drafts.decide(store.repo, store.repo.path(entry.file), "rejected")
         drafts.clear_decided(store.repo)
     snapshot = store.worktree()
-    endings = {name[-_ENDING:] for name in accepted_earlier}
-    written += [entry.file for entry in snapshot.entries if entry.name[-_ENDING:] in endings]
+    endings = {ending_of(name) for name in accepted_earlier}
+    written += [entry.file for entry in snapshot.entries if ending_of(entry.name) in endings]
     return [snapshot.note(snapshot.find(file)) for file in written]
 
 
@@ -89,7 +86,7 @@ def _as_shared(waiting: Snapshot, entry: Entry, snapshot: Snapshot) -> tuple[str
     data = _without_private_wikilinks(data, note, snapshot)
     data = _without_private_links(data, entry, snapshot)
     # The title may have been edited. The short id stays.
-    short_id = entry.name[1 - _ENDING :]
+    short_id = ending_of(entry.name)
     return place_for(entry.kind, f"{slug(note.title)}-{short_id}", note.created), data
 
 

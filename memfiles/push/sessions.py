@@ -7,13 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memfiles.errors import MemfilesError, NotFoundError, UsageError
-from memfiles.notes.compose import new_id, sectioned
 from memfiles.notes.note import OUTCOMES, Content
 from memfiles.notes.prose import closed, cut, sentences
 from memfiles.push.journal import Journal, folder, journals
 from memfiles.push.session_summary import SessionSummary, last_stretch, summarize
 from memfiles.repo import files, git, state
-from memfiles.store import writer
 from memfiles.store.entry import place_for
 from memfiles.store.store import Store
 
@@ -94,6 +92,10 @@ def _described(journal: Journal) -> Session:
 
 def leave_note(store: Store, journal: Journal, *, share: bool = False) -> str | None:
     """Write, or write again, the note on the latest stretch of work. Returns its file, or None if nothing happened."""
+    # These load YAML, which a start that closes no session can do without.
+    from memfiles.notes.compose import new_id
+    from memfiles.store import writer
+
     records = journal.records()
     if not records:
         return None
@@ -135,6 +137,8 @@ def _shared_note(session: SessionSummary) -> Content:
 
 
 def _note(session: SessionSummary, title: str, opening: list[str], details: dict[str, str]) -> Content:
+    from memfiles.notes.compose import sectioned  # It loads YAML.
+
     if len(session.changed) > _MOST_NAMED:
         details = details | {"Changed": _bullets([f"`{file}`" for file in session.changed])}
     return Content(

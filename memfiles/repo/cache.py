@@ -59,6 +59,8 @@ NAMESPACES = {
     "opinion": _USUAL,  # a model and a question: its answer
 }
 
+# Far more than any of our own files has.
+_MOST_SOURCE_BYTES = 100_000
 _UNUSED_SECONDS = 30 * 24 * 3600
 # A tick of the file system's clock is two seconds at worst, and those file systems keep no fraction of a second.
 _FINE_TICK_NS = 50_000_000
@@ -104,8 +106,10 @@ def _checksum(path: str, checksum: int) -> int:
     """Continue a checksum over the code and the templates below a folder."""
     for entry in sorted(os.scandir(path), key=attrgetter("name")):
         if entry.name.endswith((".py", ".j2")):
-            with open(entry.path, "rb", buffering=0) as file:
-                checksum = zlib.crc32(file.read(), checksum)
+            # Every hook does this, and a file object would double its time.
+            descriptor = os.open(entry.path, os.O_RDONLY)
+            checksum = zlib.crc32(os.read(descriptor, _MOST_SOURCE_BYTES), checksum)
+            os.close(descriptor)
         elif entry.name != "__pycache__" and entry.is_dir():
             checksum = _checksum(entry.path, checksum)
     return checksum

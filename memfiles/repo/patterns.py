@@ -3,6 +3,7 @@
 Matching uses no regular expression, so a hostile pattern can't make it slow.
 """
 
+import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
@@ -174,3 +175,8 @@ class Listing:
         for file in self._files:
             by_name.setdefault(basename(file), []).append(file)
         return by_name
+
+
+def is_file(root: str, pattern: str) -> bool:
+    """Whether a pattern is the plain name of a file in the work tree at `root`."""
+    return is_literal(pattern) and os.path.isfile(os.path.join(root, pattern))

@@ -5,7 +5,6 @@ machine doesn't use it up. The `regex` package has a timeout too, but reads some
 """
 
 import re
-import signal
 import sys
 
 _SECONDS = 1.0
@@ -46,6 +45,8 @@ class Matcher:
 
 
 def _match_with_timer(pattern: str, texts: list[str], method: str, seconds: float) -> list[int]:
+    import signal  # Most tool calls give no pattern anything to match.
+
     try:
         earlier_handler = signal.signal(signal.SIGVTALRM, _interrupt)
     except (AttributeError, ValueError):  # Windows has no such timer, and a thread can't be given one.

@@ -27,7 +27,7 @@ from memfiles.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from memfiles.search.index import Postings
-    from memfiles.search.scoring import Text
+    from memfiles.search.scoring import Bm25
 
 _MOST_CHARACTERS = 4000  # A note's terms are taken from this much of its body.
 _ORDER_WORDS = "always never must not don't use run make keep add avoid only instead"  # They name no subject.
@@ -110,16 +110,16 @@ def nearest(repo: Repo, snapshot: Snapshot, content: Content, but: Entry | None)
     return Nearest(near, alike, copies)
 
 
-def _look_up(repo: Repo, snapshot: Snapshot, wanted: Collection[str]) -> "tuple[Postings, Text]":
+def _look_up(repo: Repo, snapshot: Snapshot, wanted: Collection[str]) -> "tuple[Postings, Bm25]":
     # These load Whoosh, which consolidation and the first note of a store can do without.
     from memfiles.search.index import Postings, look_up
-    from memfiles.search.scoring import Text
+    from memfiles.search.scoring import Bm25
 
     try:
         postings = look_up(snapshot, wanted, index_later=partial(refresh_caches_later, repo))
     except MemfilesError:  # A note changed under us, which is no reason to lose this one.
         postings = Postings()
-    return postings, Text(postings)
+    return postings, Bm25(postings)
 
 
 def _weighted_terms(content: Content) -> dict[str, float]:

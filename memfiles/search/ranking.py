@@ -9,6 +9,7 @@ import heapq
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
 from itertools import islice
@@ -19,10 +20,11 @@ from memfiles.errors import MemfilesError, UsageError
 from memfiles.notes.claims import overlap
 from memfiles.notes.compare import Candidates, are_same
 from memfiles.notes.dates import MONTHS, Period, read_period, stamp
+from memfiles.notes.note import Note
 from memfiles.notes.words import terms
 from memfiles.search import weights
 from memfiles.search.index import Progress, look_up
-from memfiles.search.scoring import LinkBoost, Neighbours, Text, all_terms, words_of
+from memfiles.search.scoring import Bm25, LinkBoost, Neighbours, all_terms, words_of
 from memfiles.store.entry import Entry
 from memfiles.store.selection import about
 from memfiles.store.snapshot import Snapshot
@@ -65,27 +67,35 @@ class Match(NamedTuple):
     reasons: tuple[str, ...]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Hit(Note):
+    """A note that a search found, and why."""
+
+    score: float
+    reasons: tuple[str, ...]
+
+
 def rank(snapshot: Snapshot, query: str, among: Sequence[Entry], limit: int, context: SearchContext) -> list[Match]:
     """Return the notes of `among` that answer a query best."""
     if len(query) > MAX_QUERY:
         raise MemfilesError(f"the query is over {MAX_QUERY:,} characters; shorten it", code="too_large")
     if not among or not words_of(query):
         return []
-    text = read_text(snapshot, [query], context)
+    text = scorer_for(snapshot, [query], context)
     return Ranking(snapshot, query, text, Neighbours(snapshot), context).best(among, limit)
 
 
-def read_text(snapshot: Snapshot, queries: Sequence[str], context: SearchContext) -> Text:
+def scorer_for(snapshot: Snapshot, queries: Sequence[str], context: SearchContext) -> Bm25:
     """Return what the index has on the words of some queries."""
     wanted = all_terms(found for query in queries for found in words_of(query).values())
-    return Text(look_up(snapshot, wanted, context.progress, context.index_later))
+    return Bm25(look_up(snapshot, wanted, context.progress, context.index_later))
 
 
 class Ranking:
     """The scores of a snapshot's notes for one query."""
 
     def __init__(
-        self, snapshot: Snapshot, query: str, text: Text, neighbours: Neighbours, context: SearchContext
+        self, snapshot: Snapshot, query: str, text: Bm25, neighbours: Neighbours, context: SearchContext
     ) -> None:
         self._snapshot = snapshot
         self._neighbours = neighbours
@@ -201,8 +211,8 @@ class Ranking:
             2 * limit + 10, scores, key=lambda entry: (scores[entry], not entry.in_pack, entry.created, entry.file)
         )
         final = {entry: scores[entry] for entry in ordered}
-        for entry in _duplicates(self._snapshot, ordered[: weights.TWIN_PLACES]):
-            final[entry] = round(scores[entry] * weights.TWIN, 4)
+        for entry in _duplicates(self._snapshot, ordered[: weights.DUPLICATE_PLACES]):
+            final[entry] = round(scores[entry] * weights.DUPLICATE, 4)
         return sorted(final.items(), key=itemgetter(1), reverse=True)[:limit]
 
     def _reasons(self, entry: Entry) -> list[str]:

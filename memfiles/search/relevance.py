@@ -13,7 +13,7 @@ from typing import NamedTuple
 from memfiles.notes.markdown import fenced
 from memfiles.notes.prose import sentences
 from memfiles.search import weights
-from memfiles.search.ranking import MAX_QUERY, Match, Ranking, SearchContext, read_text
+from memfiles.search.ranking import MAX_QUERY, Match, Ranking, SearchContext, scorer_for
 from memfiles.search.scoring import Neighbours
 from memfiles.store.entry import Entry
 from memfiles.store.selection import corrections_first
@@ -56,7 +56,7 @@ def clear_matches(
     queries = _queries(text, among)
     if not queries:
         return []
-    scorer = read_text(snapshot, list(queries), context)
+    scorer = scorer_for(snapshot, list(queries), context)
     neighbours = Neighbours(snapshot)
     answers = []
     for query, entries in queries.items():

@@ -34,7 +34,7 @@ def all_terms(words: Iterable[frozenset[str]]) -> set[str]:
     return set().union(*words)
 
 
-class Text:
+class Bm25:
     """BM25F over some postings. Statistics come from the snapshot alone, never from what else the index has held."""
 
     def __init__(self, postings: Postings) -> None:

@@ -33,8 +33,8 @@ SKILL = 1.1  # A skill sums up the corrections that it would otherwise tie with.
 PACK = 0.95  # What the repo says itself wins a tie, or a near one.
 DOUBT = 0.7  # What is left of a note with no confidence at all. Doubt breaks ties; it doesn't hide a note.
 
-TWIN = 0.5  # What is left of a note that repeats a better one,
-TWIN_PLACES = 60  # among this many of the first.
+DUPLICATE = 0.5  # What is left of a note that repeats a better one,
+DUPLICATE_PLACES = 60  # among this many of the first.
 
 # When to speak unasked. A note's strength is its score in rare words, and its coverage is its share of the prompt.
 JUDGED_NOTES = 3  # One of this many best notes must be clear:

@@ -104,10 +104,17 @@ def _not_yet_said(snapshot: Snapshot, drafts: Sequence[Draft]) -> Iterator[Draft
     """Return the drafts that say more than any note in force does."""
     from memfiles.notes.claims import forbidden
     from memfiles.notes.compare import are_same, most_alike, wording
+    from memfiles.notes.words import WITHOUT
 
     wordings = snapshot.wordings(snapshot.knowledge)
     rules = [entry for entry in snapshot.knowledge if entry.kind in ("convention", "correction") and not entry.paths]
-    bans = {forbidden(note.title) for note in snapshot.notes(rules)} - {None}
+
+    def is_banned(title: str) -> bool:
+        ban = forbidden(title)
+        if not ban:
+            return False
+        on_subject = [entry for entry in rules if ban - {WITHOUT} <= wordings[entry].subject]
+        return any(forbidden(note.title) == ban for note in snapshot.notes(on_subject))
 
     def is_said(content: Content) -> bool:
         alike = snapshot.notes(most_alike(wording(content), wordings))
@@ -115,7 +122,7 @@ def _not_yet_said(snapshot: Snapshot, drafts: Sequence[Draft]) -> Iterator[Draft
 
     for found in drafts:
         content = found.content
-        if content.kind == "correction" and forbidden(content.title) in bans:
+        if content.kind == "correction" and is_banned(content.title):
             continue
         # A person's note may hold no more than the draft's title does.
         if not is_said(content) and not is_said(replace(content, body="")):

@@ -12,6 +12,7 @@ TEMPLATES = f"{STORE}/templates"
 # Any other origin is the name of a pack.
 LOCAL = ("repo", "private")
 MAX_BYTES = 1024 * 1024
+ENDING_LENGTH = 5
 
 # Why a note's bytes can't be had. Whatever reads a note returns such a text in their place.
 TOO_LARGE = "the note is over 1 MB; split it, or keep the bulk in another file"
@@ -138,3 +139,8 @@ def place_for(kind: str, name: str, created: str | None) -> str:
     if kind == "session" and created:
         return f"{FOLDERS[kind]}/{created[: len('YYYY-MM')]}/{name}.md"
     return f"{FOLDERS[kind]}/{name}.md"
+
+
+def ending_of(name: str) -> str:
+    """Return the last characters of a name, which in a generated one are its short id."""
+    return name[-ENDING_LENGTH:]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memfiles.errors import MemfilesError, NotFoundError
 from memfiles.notes.config import Config
 from memfiles.notes.dates import stamp_of_seconds
+from memfiles.notes.note import Note
 from memfiles.repo import git, history
 from memfiles.repo.location import STORE
 from memfiles.store import revisions, trees
@@ -29,6 +30,13 @@ class Logged(Change):
     author: str
     time: str
     detail: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shown(Note):
+    """A note, and the `commit`, `author` and `time` of its addition, where git's history has that."""
+
+    added: dict[str, str] | None
 
 
 class NoteEvent(NamedTuple):

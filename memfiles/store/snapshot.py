@@ -11,13 +11,12 @@ from memfiles.errors import MemfilesError, NotFoundError
 from memfiles.notes.config import CONFIG_FILE, Config, Pin
 from memfiles.notes.note import Note
 from memfiles.repo.cache import Cache
-from memfiles.store.entry import Entry, Trouble
+from memfiles.store.entry import ENDING_LENGTH, Entry, Trouble, ending_of
 from memfiles.store.feedback import Vote, feedback_factor
 
 if TYPE_CHECKING:
     from memfiles.notes.compare import Wording
 
-_ENDING_LENGTH = 5
 _RANDOM_ENDING = re.compile(r"-((?![a-z]{5}|\d{5})[a-z\d]{5})$")
 _MOST_CANDIDATES = 8
 
@@ -217,7 +216,7 @@ class Snapshot:
         else:
             ids = {name: entry for name, entry in self._by_id.items() if part and part in name}
         matches = []
-        if len(part) == _ENDING_LENGTH:
+        if len(part) == ENDING_LENGTH:
             matches = [name for name in ids if name.endswith((f"-{part}", f"/{part}"))]
         if not matches:
             matches = [name for name in ids if part in (name, ids[name].name)]
@@ -229,7 +228,7 @@ class Snapshot:
     def _endings_in(self, origin: str) -> Counter[str]:
         """Count the names of one origin by their last five characters."""
         if origin not in self._ending_counts:
-            endings = [entry.name[-_ENDING_LENGTH:] for entry in self.all if entry.origin == origin]
+            endings = [ending_of(entry.name) for entry in self.all if entry.origin == origin]
             self._ending_counts[origin] = Counter(endings)
         return self._ending_counts[origin]
 

@@ -14,7 +14,7 @@ from memfiles.repo import cache, files, state
 from memfiles.repo.files import Lock
 from memfiles.repo.location import STORE
 from memfiles.store import worktree
-from memfiles.store.entry import Entry
+from memfiles.store.entry import Entry, ending_of
 from memfiles.store.parsing import examine
 from memfiles.store.snapshot import Snapshot, random_ending, remedy
 from memfiles.store.store import Store
@@ -28,9 +28,9 @@ def lock(store: Store) -> Lock:
 
 def unused_name(snapshot: Snapshot, title: str) -> str:
     """Return a new id whose short form no note has."""
-    taken = {entry.name[-5:] for entry in snapshot.all}
+    taken = {ending_of(entry.name) for entry in snapshot.all}
     name = new_id(title)
-    while name[-5:] in taken:
+    while ending_of(name) in taken:
         name = new_id(title)
     return name
 

@@ -188,11 +188,12 @@ def _reply_schema(neighbours: Sequence[Note]) -> dict[str, Any]:
     }
     if neighbours:
         verdict = {"type": "string", "enum": list(_VERDICTS)}
-        fields["links"] = _object_schema({note.id: verdict for note in neighbours})
-    return _object_schema(fields)
+        fields["links"] = object_schema({note.id: verdict for note in neighbours})
+    return object_schema(fields)
 
 
-def _object_schema(fields: dict[str, Any]) -> dict[str, Any]:
+def object_schema(fields: dict[str, Any]) -> dict[str, Any]:
+    """Return the schema of a reply that has each of these fields."""
     return {"type": "object", "properties": fields, "required": list(fields)}
 
 

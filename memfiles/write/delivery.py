@@ -1,6 +1,8 @@
 """What the author of a note is shown: when agents will get it, and what its guard would stop."""
 
 import os
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from memfiles.enforce import code
 from memfiles.enforce.added import is_in_block
@@ -8,6 +10,7 @@ from memfiles.enforce.from_notes import guards_of
 from memfiles.enforce.guard import Guard
 from memfiles.errors import InvalidFileError
 from memfiles.notes.config import CONFIG_FILE
+from memfiles.notes.note import Note
 from memfiles.push.committed import STANDING_KINDS, belongs, committed_block
 from memfiles.repo import files, git
 from memfiles.repo.location import Repo
@@ -21,7 +24,17 @@ _FILE_BYTES = 1024 * 1024
 _ALL_BYTES = 50 * 1024 * 1024
 
 
-def delivery(repo: Repo, snapshot: Snapshot, entry: Entry, options: NoteOptions, *, has_hook: bool) -> str:
+@dataclass(frozen=True, kw_only=True)
+class Written(Note):
+    """A note after a write. `new` says whether its file was created, and `delivery` when agents will see it."""
+
+    new: bool
+    delivery: str
+
+
+def delivery(
+    repo: Repo, snapshot: Snapshot, entry: Entry, options: NoteOptions, *, has_hook: Callable[[], bool]
+) -> str:
     """Return a few sentences on a note that was just written with these options."""
     said = [_when_pushed(snapshot, entry, has_hook)]
     if options.get("supersedes"):
@@ -34,7 +47,7 @@ def delivery(repo: Repo, snapshot: Snapshot, entry: Entry, options: NoteOptions,
     return " ".join(said)
 
 
-def _when_pushed(snapshot: Snapshot, entry: Entry, has_hook: bool) -> str:
+def _when_pushed(snapshot: Snapshot, entry: Entry, has_hook: Callable[[], bool]) -> str:
     status = snapshot.status(entry)
     if status in ("retired", "superseded"):
         return "It has ended, so agents are no longer given it."
@@ -59,12 +72,12 @@ def _when_pushed(snapshot: Snapshot, entry: Entry, has_hook: bool) -> str:
     return said
 
 
-def _place_in_committed_block(snapshot: Snapshot, entry: Entry, has_hook: bool) -> str:
+def _place_in_committed_block(snapshot: Snapshot, entry: Entry, has_hook: Callable[[], bool]) -> str:
     try:
         fits = snapshot.id(entry) in committed_block(snapshot).ids
     except InvalidFileError as error:
         return f"The prewarm block can't be built: {error}"
-    if fits and has_hook:
+    if fits and has_hook():
         return "Once it is committed, the prewarm block gives it to every agent."
     if fits:
         return "This clone has no git hook, so a commit would leave it out of the block. `memfiles init` adds one."

@@ -30,7 +30,7 @@ _MARKUP = re.compile(r"[\\*_\[\]|>#~&]")
 _LIST_MARKER = re.compile(r"^(\d*)([-+=.)])")
 
 
-class _Piece(NamedTuple):
+class _Fragment(NamedTuple):
     text: str
     is_code: bool = False
 
@@ -145,16 +145,16 @@ def _text(text: Text, room: int, tag: str = "") -> str:
     return "".join(parts)
 
 
-def _pieces(line: str) -> Iterator[_Piece]:
+def _pieces(line: str) -> Iterator[_Fragment]:
     for match in _PIECE.finditer(line):
         if match["code"]:
-            yield _Piece(_unpadded(match["code"]), is_code=True)
+            yield _Fragment(_unpadded(match["code"]), is_code=True)
         elif match[0].isspace():
-            yield _Piece(" ")
+            yield _Fragment(" ")
         elif _FORGE_SYNTAX.search(match[0]):
             yield from _word_as_code(match[0])
         else:
-            yield _Piece(match[0])
+            yield _Fragment(match[0])
 
 
 def _unpadded(code: str) -> str:
@@ -163,14 +163,14 @@ def _unpadded(code: str) -> str:
     return code[1:-1] if is_padded else code
 
 
-def _word_as_code(word: str) -> list[_Piece]:
+def _word_as_code(word: str) -> list[_Fragment]:
     """Return a word as code, with the punctuation around it left outside."""
     start = len(word) - len(word.lstrip("(“\"'"))
     end = len(word.rstrip(".,;:?)”\"'"))
     pieces = [
-        _Piece(word[:start]),
-        _Piece(word[start:end], is_code=True),
-        _Piece(word[end:]),
+        _Fragment(word[:start]),
+        _Fragment(word[start:end], is_code=True),
+        _Fragment(word[end:]),
     ]
     return [piece for piece in pieces if piece.text]
 

@@ -14,7 +14,7 @@ from memfiles.hosts.hook import rule_files
 from memfiles.hosts.host import AGENTS_FILE, BROKEN, OK, WARNING, Host, all_hosts
 from memfiles.hosts.install import command, entries, git_hooks
 from memfiles.hosts.install.init import has_own_text, import_line
-from memfiles.hosts.install.plan import Plan
+from memfiles.hosts.install.plan import InstallPlan
 from memfiles.hosts.payloads import Payload
 from memfiles.notes.config import CONFIG_FILE, EDITION, EDITION_ADVICE
 from memfiles.push.journal import PROBE, Journal
@@ -107,7 +107,7 @@ def check_git_hook(store: Store) -> Iterator[Check]:
     if off:
         yield Check("git-hook", BROKEN, off, git_hooks.HOOKS_OFF_FIX)
         return
-    plan = Plan(store.repo)
+    plan = InstallPlan(store.repo)
     step = git_hooks.install_hook(plan)
     if step:
         fix = f"{_INIT}, and add the lines that it prints"
@@ -225,7 +225,7 @@ def check_server(store: Store, host: Host) -> Iterator[Check]:
     """Report whether the host's config names the MCP server."""
     if not host.mcp_file:
         return
-    if entries.find_server(entries.JsonEdits(Plan(store.repo)), host, host.mcp_file):
+    if entries.find_server(entries.JsonEdits(InstallPlan(store.repo)), host, host.mcp_file):
         yield Check("mcp", OK, f"in {host.mcp_file}")
     else:
         yield Check("mcp", WARNING, f"{host.mcp_file} doesn't name the server", _setup(host))

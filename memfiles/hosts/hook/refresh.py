@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 
-from memfiles.checks.staleness import all_verdicts
+from memfiles.checks.verdicts import all_verdicts
 from memfiles.errors import MemfilesError
 from memfiles.hosts.hook import index, rendered
 from memfiles.hosts.hook.index import HookIndex

@@ -12,7 +12,7 @@ from memfiles.errors import InvalidFileError
 from memfiles.hosts import settings
 from memfiles.hosts.hook import rule_files
 from memfiles.hosts.host import Host, RuleFormat
-from memfiles.hosts.install.plan import Plan, PlannedChange, append_line, drop_lines, git_bytes, git_text
+from memfiles.hosts.install.plan import InstallPlan, PlannedChange, append_line, drop_lines, git_bytes, git_text
 from memfiles.hosts.payloads import Payload, at
 from memfiles.hosts.settings import HookEntry, JsonFile, find_hooks
 from memfiles.push.templates import shipped
@@ -35,7 +35,7 @@ _SKILL_MARK = b"Written by `memfiles setup`"
 class JsonEdits:
     """The JSON configs under edit. One file may serve two purposes or two hosts, and is written once."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: InstallPlan) -> None:
         self.plan = plan
         self._by_path: dict[str, JsonFile] = {}
         self._purposes: dict[str, list[str]] = {}
@@ -163,7 +163,7 @@ def _server_table(data: bytes | None, file: str) -> object:
     return at(settings.parse_toml(data, file), "mcp_servers", _SERVER_NAME)
 
 
-def _add_table(plan: Plan, file: str) -> None:
+def _add_table(plan: InstallPlan, file: str) -> None:
     """Add the server to a TOML file. One that was there gets a line end before the table, even if it was empty."""
     old = plan.read(file)
     saved = Saved(old or b"", file)
@@ -180,7 +180,7 @@ def _add_table(plan: Plan, file: str) -> None:
     plan.put(file, new, _STARTS_SERVER)
 
 
-def _drop_table(plan: Plan, file: str) -> bool:
+def _drop_table(plan: InstallPlan, file: str) -> bool:
     """Take the server out of a TOML file. Returns False if its table is not in our words."""
     saved = Saved(plan.read(file) or b"", file)
     matches = list(_OUR_TABLE.finditer(saved.text))
@@ -208,13 +208,13 @@ def is_stale_skill(data: bytes) -> bool:
     return _SKILL_MARK in data and data.replace(b"\r\n", b"\n") != shipped("skill.md").encode()
 
 
-def install_skill(plan: Plan, file: str) -> None:
+def install_skill(plan: InstallPlan, file: str) -> None:
     old = plan.read(file)
     if old is None or is_stale_skill(old):
         plan.put(file, shipped("skill.md").encode(), "tells the agent what to record")
 
 
-def uninstall_skill(plan: Plan, file: str) -> None:
+def uninstall_skill(plan: InstallPlan, file: str) -> None:
     if _SKILL_MARK in (plan.read(file) or b""):
         plan.put(file, None, "was the skill")
 
@@ -222,7 +222,7 @@ def uninstall_skill(plan: Plan, file: str) -> None:
 # Rule files
 
 
-def ignore_rules(plan: Plan, rules: RuleFormat) -> None:
+def ignore_rules(plan: InstallPlan, rules: RuleFormat) -> None:
     """Have git ignore the generated rule files."""
     if rule_files.is_ignored(plan.repo, rules):
         return
@@ -230,14 +230,14 @@ def ignore_rules(plan: Plan, rules: RuleFormat) -> None:
     plan.put(rule_files.ignore_file(rules), git_bytes(text), "keeps the generated rules out of git")
 
 
-def generate_rules(plan: Plan, snapshot: Snapshot, rules: RuleFormat) -> None:
+def generate_rules(plan: InstallPlan, snapshot: Snapshot, rules: RuleFormat) -> None:
     changed = rule_files.pending(plan.repo, snapshot, rules)
     if changed:
         change = "edited" if rule_files.present(plan.repo, rules) else "added"
         _write_rules(plan, rules, change, changed)
 
 
-def uninstall_rules(plan: Plan, rules: RuleFormat) -> None:
+def uninstall_rules(plan: InstallPlan, rules: RuleFormat) -> None:
     """Delete the generated rule files, and the line by which git ignores them."""
     present = rule_files.present(plan.repo, rules)
     if present:
@@ -247,7 +247,7 @@ def uninstall_rules(plan: Plan, rules: RuleFormat) -> None:
         plan.put(rule_files.ignore_file(rules), git_bytes(text), "no longer ignores generated rules")
 
 
-def _write_rules(plan: Plan, rules: RuleFormat, change: str, changed: Mapping[str, bytes | None]) -> None:
+def _write_rules(plan: InstallPlan, rules: RuleFormat, change: str, changed: Mapping[str, bytes | None]) -> None:
     """Plan the writing of all the rule files as one change."""
     file = f"{rules.folder}/{rule_files.PREFIX}*{rules.suffix}"
     step = partial(rule_files.write, plan.repo, changed)

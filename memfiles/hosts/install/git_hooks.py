@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from memfiles.errors import InvalidFileError
 from memfiles.hosts.install import command
-from memfiles.hosts.install.plan import Plan, PlannedChange, append_line, drop_lines, git_bytes, git_text
+from memfiles.hosts.install.plan import InstallPlan, PlannedChange, append_line, drop_lines, git_bytes, git_text
 from memfiles.repo import files, git
 from memfiles.repo.location import Repo
 
@@ -100,7 +100,7 @@ class ManualStep:
 # The hook
 
 
-def install_hook(plan: Plan) -> ManualStep | None:
+def install_hook(plan: InstallPlan) -> ManualStep | None:
     """Plan the hook, or return what the user has to add instead."""
     off = why_hooks_are_off(plan.repo)
     if off:
@@ -116,7 +116,7 @@ def install_hook(plan: Plan) -> ManualStep | None:
     return step
 
 
-def uninstall_hook(plan: Plan) -> None:
+def uninstall_hook(plan: InstallPlan) -> None:
     """Take our lines out, and warn of those that the user added."""
     repo = plan.repo
     folder = git.hooks_dir(repo)
@@ -183,7 +183,7 @@ def _manual_step(repo: Repo, folder: str) -> ManualStep | None:
     return ManualStep(reason, file, f"#!/bin/sh\n{_SHELL_LINE}", "as a new, executable file")
 
 
-def _add_our_lines(plan: Plan, folder: str) -> bool:
+def _add_our_lines(plan: InstallPlan, folder: str) -> bool:
     """Plan our lines in the hook. Returns False if there is no place to keep the hook that is already there."""
     ours = _find_our_hook(folder)
     path = ours or os.path.join(folder, _HOOK)
@@ -208,7 +208,7 @@ def _add_our_lines(plan: Plan, folder: str) -> bool:
     return True
 
 
-def _remove_our_lines(plan: Plan, folder: str) -> None:
+def _remove_our_lines(plan: InstallPlan, folder: str) -> None:
     """Plan the hook as it was before `_add_our_lines`."""
     path = _find_our_hook(folder)
     if path is None:
@@ -276,7 +276,7 @@ def _write_hook(path: str, data: bytes) -> None:
     files.write(path, data, mode=None if os.access(path, os.X_OK) else 0o755)
 
 
-def _add_step(plan: Plan, change: str, path: str, what: str, step: Callable[[], None]) -> None:
+def _add_step(plan: InstallPlan, change: str, path: str, what: str, step: Callable[[], None]) -> None:
     """Plan a change that only this clone gets."""
     plan.add(PlannedChange(change, plan.repo.relative(path), what, local=True), path, step)
 
@@ -337,7 +337,7 @@ def _link(target: str, link: str) -> None:
 # The merge driver
 
 
-def driver_is_named(plan: Plan) -> bool:
+def driver_is_named(plan: InstallPlan) -> bool:
     return _ATTRIBUTE in (_attributes(plan) or "")
 
 
@@ -345,7 +345,7 @@ def driver_is_defined(repo: Repo) -> bool:
     return bool(_defined_driver(repo))
 
 
-def name_driver(plan: Plan, block_files: Sequence[str]) -> None:
+def name_driver(plan: InstallPlan, block_files: Sequence[str]) -> None:
     """Name the driver for these files in `.gitattributes`."""
     text = _attributes(plan)
     if text is None:
@@ -358,12 +358,12 @@ def name_driver(plan: Plan, block_files: Sequence[str]) -> None:
         plan.put(_ATTRIBUTES, git_bytes(text), "has git merge the block line by line")
 
 
-def unname_driver(plan: Plan, file: str) -> None:
+def unname_driver(plan: InstallPlan, file: str) -> None:
     """Stop naming the driver for one file."""
     _drop_attributes(plan, lambda line: line == _attribute_line(file), f"no longer names the merge driver for {file}")
 
 
-def define_driver(plan: Plan) -> None:
+def define_driver(plan: InstallPlan) -> None:
     """Define the driver in this clone's config."""
     # Git takes any failure for a conflict and keeps our side alone, so first make sure that memfiles runs.
     driver = (
@@ -376,7 +376,7 @@ def define_driver(plan: Plan) -> None:
         _configure(plan, "defines the merge driver", step)
 
 
-def uninstall_driver(plan: Plan) -> None:
+def uninstall_driver(plan: InstallPlan) -> None:
     _drop_attributes(plan, lambda line: line.endswith(_ATTRIBUTE), "no longer names the merge driver")
     if driver_is_defined(plan.repo):
         step = partial(git.remove_config_section, plan.repo, _DRIVER_SECTION)
@@ -387,18 +387,18 @@ def _defined_driver(repo: Repo) -> str | None:
     return git.config_value(repo, f"{_DRIVER_SECTION}.driver", local=True)
 
 
-def _configure(plan: Plan, what: str, step: Callable[[], None]) -> None:
+def _configure(plan: InstallPlan, what: str, step: Callable[[], None]) -> None:
     _add_step(plan, "edited", os.path.join(plan.repo.common_dir, "config"), what, step)
 
 
-def _attributes(plan: Plan) -> str | None:
+def _attributes(plan: InstallPlan) -> str | None:
     """Return the text of `.gitattributes`, or None if it is a link."""
     if os.path.islink(plan.repo.path(_ATTRIBUTES)):
         return None
     return git_text(plan.read(_ATTRIBUTES))
 
 
-def _drop_attributes(plan: Plan, is_unwanted: Callable[[str], bool], what: str) -> None:
+def _drop_attributes(plan: InstallPlan, is_unwanted: Callable[[str], bool], what: str) -> None:
     if driver_is_named(plan):
         text = drop_lines(_attributes(plan) or "", is_unwanted, gap=False)
         plan.put(_ATTRIBUTES, git_bytes(text), what)

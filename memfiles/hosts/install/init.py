@@ -10,8 +10,7 @@ from memfiles.hosts import instructions, settings
 from memfiles.hosts.host import AGENTS_FILE, all_hosts, wired_hosts
 from memfiles.hosts.install import git_hooks
 from memfiles.hosts.install.git_hooks import ManualStep
-from memfiles.hosts.install.git_hooks import has_hook as has_hook
-from memfiles.hosts.install.plan import Plan, PlannedChange, append_line, drop_lines
+from memfiles.hosts.install.plan import InstallPlan, PlannedChange, append_line, drop_lines
 from memfiles.notes.config import CONFIG_FILE, DEFAULT_BUDGET, EDITION, FORMAT, PREWARM_FILE, Config
 from memfiles.notes.edit import edit_yaml
 from memfiles.push import markers
@@ -50,7 +49,7 @@ class InitReport:
 
 def init(store: Store, *, remove: bool = False) -> InitReport:
     """Wire the repo, or undo that. It is safe to repeat, and a refusal comes before any change."""
-    plan = Plan(store.repo)
+    plan = InstallPlan(store.repo)
     if os.path.islink(store.repo.path(STORE)):
         store.require()
     plan.resume()
@@ -85,7 +84,7 @@ def has_own_text(repo: Repo, file: str) -> bool:
     return text.strip() not in ("", _NEW_AGENTS_FILE.strip(), MADE_BY_SETUP)
 
 
-def _wire(plan: Plan, store: Store) -> ManualStep | None:
+def _wire(plan: InstallPlan, store: Store) -> ManualStep | None:
     """Plan everything, and return what the user has to do for the git hook."""
     block_files = _create_store(plan, store)
     git_hooks.name_driver(plan, [instructions.resolve(plan.repo, file) for file in block_files])
@@ -99,7 +98,7 @@ def _wire(plan: Plan, store: Store) -> ManualStep | None:
     return step
 
 
-def _unwire(plan: Plan, store: Store) -> None:
+def _unwire(plan: InstallPlan, store: Store) -> None:
     """Plan the undoing of all but the store itself."""
     try:
         config = store.config()
@@ -117,7 +116,7 @@ def _unwire(plan: Plan, store: Store) -> None:
         plan.warnings.append(f"the agents' hooks are still wired; run `memfiles setup {names} --remove`")
 
 
-def _create_store(plan: Plan, store: Store) -> list[str]:
+def _create_store(plan: InstallPlan, store: Store) -> list[str]:
     """Plan the config and the blocks, and return the files that are to hold one."""
     snapshot = store.worktree(with_packs=False) if store.repo.has_store else store.of_tree({})
     listed = snapshot.config.files
@@ -142,7 +141,7 @@ def _create_store(plan: Plan, store: Store) -> list[str]:
 # Pointing the instruction files at the block
 
 
-def _connect(plan: Plan, listed: Sequence[str], block: str) -> list[str]:
+def _connect(plan: InstallPlan, listed: Sequence[str], block: str) -> list[str]:
     """Plan the edits, and return the files that must join those `listed` in `prewarm.files`."""
     repo = plan.repo
     # A repo that is wired already has the files that it wants.
@@ -162,7 +161,7 @@ def _connect(plan: Plan, listed: Sequence[str], block: str) -> list[str]:
     return holders[listed_count:]
 
 
-def _disconnect(plan: Plan, listed: Sequence[str]) -> None:
+def _disconnect(plan: InstallPlan, listed: Sequence[str]) -> None:
     """Plan the instruction files without the block or its import, and the deletion of those that we made."""
     candidates = [AGENTS_FILE, *listed]
     for host in all_hosts():
@@ -202,7 +201,7 @@ def _has_instructions(repo: Repo) -> bool:
     return any(_exists(repo, file) for file in candidates)
 
 
-def _add_agents_file(plan: Plan, holders: list[str]) -> None:
+def _add_agents_file(plan: InstallPlan, holders: list[str]) -> None:
     """Add AGENTS.md, or the file that it links to, to those that hold the block."""
     file = _editable(plan, AGENTS_FILE)
     if not file or file in holders:
@@ -213,7 +212,7 @@ def _add_agents_file(plan: Plan, holders: list[str]) -> None:
         holders.append(file)
 
 
-def _choose_importers(plan: Plan, holders: list[str]) -> list[str]:
+def _choose_importers(plan: InstallPlan, holders: list[str]) -> list[str]:
     """Return the files to give the import line. One for which that would not work is added to `holders`."""
     importers: list[str] = []
     for host in all_hosts():
@@ -231,7 +230,7 @@ def _choose_importers(plan: Plan, holders: list[str]) -> list[str]:
     return importers
 
 
-def _add_block(plan: Plan, file: str, block: str) -> None:
+def _add_block(plan: InstallPlan, file: str, block: str) -> None:
     """Put the block in a file. One that is already there is left to the hook, so a teammate's run changes nothing."""
     data = plan.read(file)
     if data is None and file == AGENTS_FILE:
@@ -242,7 +241,7 @@ def _add_block(plan: Plan, file: str, block: str) -> None:
         plan.put(file, saved.encode(text), "holds the prewarm block")
 
 
-def _add_import(plan: Plan, file: str) -> None:
+def _add_import(plan: InstallPlan, file: str) -> None:
     saved = Saved(plan.read(file) or b"", file)
     line = import_line(file, PREWARM_FILE)
     if not saved.text.rstrip().endswith(line):
@@ -255,7 +254,7 @@ def _without_block(text: str, file: str) -> str:
     return drop_lines(markers.remove(text, file), lambda line: line == ours, gap=True)
 
 
-def _editable_files(plan: Plan, candidates: Sequence[str]) -> dict[str, str]:
+def _editable_files(plan: InstallPlan, candidates: Sequence[str]) -> dict[str, str]:
     """Return, for each of these files that exists and that we may edit, the file that it stands for."""
     targets = {}
     for file in candidates:
@@ -265,7 +264,7 @@ def _editable_files(plan: Plan, candidates: Sequence[str]) -> dict[str, str]:
     return targets
 
 
-def _editable(plan: Plan, file: str) -> str | None:
+def _editable(plan: InstallPlan, file: str) -> str | None:
     """Return the file that this one stands for, or warn that it is not ours to edit."""
     try:
         return instructions.resolve(plan.repo, file)

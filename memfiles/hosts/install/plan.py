@@ -30,7 +30,7 @@ class PlannedChange:
     local: bool = False
 
 
-class Plan:
+class InstallPlan:
     """The changes and the warnings so far. Nothing is written until `apply`."""
 
     def __init__(self, repo: Repo) -> None:
@@ -47,7 +47,7 @@ class Plan:
         puts = cache.load_marshal_file(self._saved_path)
         if not puts:
             return
-        rest = Plan(self.repo)
+        rest = InstallPlan(self.repo)
         for file, (old, new, what) in puts.items():
             with suppress(MemfilesError):
                 if rest.read(file) == old:

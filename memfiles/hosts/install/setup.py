@@ -15,7 +15,7 @@ from memfiles.hosts.host import AGENTS_FILE, Host, all_hosts, load_host, wired_h
 from memfiles.hosts.install import command, entries, git_hooks
 from memfiles.hosts.install.entries import JsonEdits
 from memfiles.hosts.install.init import MADE_BY_SETUP, InitReport, import_line, init, with_block_files
-from memfiles.hosts.install.plan import Plan, PlannedChange, drop_lines
+from memfiles.hosts.install.plan import InstallPlan, PlannedChange, drop_lines
 from memfiles.notes.config import CONFIG_FILE
 from memfiles.push import markers
 from memfiles.push.committed import committed_block
@@ -40,7 +40,7 @@ class SetupReport:
 def setup(store: Store, names: Sequence[str], *, remove: bool = False) -> SetupReport:
     """Wire these hosts, or undo that. It is safe to repeat, and a config that can't be read is refused first."""
     hosts = _named_hosts(names)
-    plan = Plan(store.repo)
+    plan = InstallPlan(store.repo)
     plan.resume()
     init_report = None
     todo: list[str] = []
@@ -78,7 +78,7 @@ def _named_hosts(names: Sequence[str]) -> list[Host]:
     return [load_host(name) for name in dict.fromkeys(map(str.lower, names))]
 
 
-def _wire(plan: Plan, store: Store, hosts: list[Host]) -> InitReport | None:
+def _wire(plan: InstallPlan, store: Store, hosts: list[Host]) -> InitReport | None:
     """Plan everything. If `init` is needed, it runs once the configs are known to be fine, and gives its report."""
     edits = JsonEdits(plan)
     for host in hosts:
@@ -99,7 +99,7 @@ def _wire(plan: Plan, store: Store, hosts: list[Host]) -> InitReport | None:
     return init_report
 
 
-def _unwire(plan: Plan, store: Store, hosts: list[Host]) -> None:
+def _unwire(plan: InstallPlan, store: Store, hosts: list[Host]) -> None:
     """Plan the undoing of all that no other wired host uses."""
     repo = plan.repo
     staying = [host for host in wired_hosts(repo) if host not in hosts]
@@ -139,7 +139,7 @@ def _needs_init(store: Store, hosts: list[Host]) -> bool:
     return any(_loaded(store.repo, host) and not _reads_block(store.repo, host, listed) for host in hosts)
 
 
-def _warn_of_what_is_missing(plan: Plan, hosts: list[Host]) -> None:
+def _warn_of_what_is_missing(plan: InstallPlan, hosts: list[Host]) -> None:
     """Warn of what would keep the wiring from working, here or for a teammate."""
     for change in plan.changes:
         if not change.local and git.is_ignored(plan.repo, change.file):
@@ -150,7 +150,7 @@ def _warn_of_what_is_missing(plan: Plan, hosts: list[Host]) -> None:
         plan.warnings.append(f"the MCP server won't start without the `mcp` extra; {command.MCP_FIX}")
 
 
-def _remove_empty_folders(plan: Plan) -> None:
+def _remove_empty_folders(plan: InstallPlan) -> None:
     """Remove the folders that the deleted files have left empty."""
     for change in plan.changes:
         if change.change != "deleted":
@@ -173,7 +173,7 @@ def _reads_block(repo: Repo, host: Host, listed: Sequence[str]) -> bool:
     return instructions.leads_to(repo, _loaded(repo, host), listed, imports=host.imports)
 
 
-def _connect(plan: Plan, store: Store, hosts: list[Host]) -> None:
+def _connect(plan: InstallPlan, store: Store, hosts: list[Host]) -> None:
     """Plan a new instruction file for each host that doesn't come to the block."""
     listed = store.config().files
     if not listed:
@@ -206,7 +206,7 @@ def _file_to_create(repo: Repo, host: Host) -> str | None:
     return None
 
 
-def _create_agents_file(plan: Plan, store: Store, listed: Sequence[str]) -> None:
+def _create_agents_file(plan: InstallPlan, store: Store, listed: Sequence[str]) -> None:
     """Plan an AGENTS.md that holds the block itself, since not every host expands an import."""
     block = committed_block(store.worktree(with_packs=False)).text
     text = markers.splice(f"{MADE_BY_SETUP}\n", block, AGENTS_FILE)
@@ -216,7 +216,7 @@ def _create_agents_file(plan: Plan, store: Store, listed: Sequence[str]) -> None
         git_hooks.name_driver(plan, [AGENTS_FILE])
 
 
-def _remove_agents_file(plan: Plan, store: Store) -> None:
+def _remove_agents_file(plan: InstallPlan, store: Store) -> None:
     """Undo `_create_agents_file`, unless the user has written in the file."""
     text = decode(plan.read(AGENTS_FILE) or b"", AGENTS_FILE)
     if markers.remove(text, AGENTS_FILE).strip() != MADE_BY_SETUP:
@@ -229,7 +229,7 @@ def _remove_agents_file(plan: Plan, store: Store) -> None:
     git_hooks.unname_driver(plan, AGENTS_FILE)
 
 
-def _remove_importer(plan: Plan, file: str) -> None:
+def _remove_importer(plan: InstallPlan, file: str) -> None:
     """Take our comment, and the import below it, out of a file that we made. It goes if nothing is left."""
     saved = Saved(plan.read(file) or b"", file)
     ours = {MADE_BY_SETUP}
@@ -255,6 +255,6 @@ def _is_made_by_setup(repo: Repo, file: str) -> bool:
     return MADE_BY_SETUP.encode() in (files.read(path) or b"").splitlines()
 
 
-def _list_block_files(plan: Plan, listed: list[str], what: str) -> None:
+def _list_block_files(plan: InstallPlan, listed: list[str], what: str) -> None:
     config = with_block_files(plan.read(CONFIG_FILE) or b"", listed)
     plan.put(CONFIG_FILE, config, what)

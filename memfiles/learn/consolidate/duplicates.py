@@ -32,6 +32,7 @@ from memfiles.notes.words import statement
 from memfiles.push.committed import belongs, committed_block
 
 # The `reason` of a note that was merged into another. It is stored in notes, and read back.
+# Stored notes have this as their `reason`, so its wording stays.
 MERGED = "merged with its twin"
 MODEL_FINDS_CONFLICT = "the model finds them at odds"
 
@@ -240,7 +241,7 @@ def _merge(plan: Plan, group: Sequence[Note]) -> list[Write]:
     keeps_the_place = base is foremost or base.source == MERGE_SOURCE or not belongs(plan.entries[foremost.id])
     if complete and keeps_the_place:
         changes = _changed_keys(written[base.id], keys)
-        writes = [plan.edited(base, changes, f"it takes over the keys of its twins{caution}")] if changes else []
+        writes = [plan.edited(base, changes, f"it takes over the keys of its duplicates{caution}")] if changes else []
         successor = base.id
     else:
         # A duplicate that is itself only planned is named by its own sources.
@@ -249,7 +250,7 @@ def _merge(plan: Plan, group: Sequence[Note]) -> list[Write]:
         keys["links"] = {kind: names for kind, names in links.items() if names}
         body = _merged_body(written[base.id], contents)
         content = replace(contents[0], title=written[base.id].title, body=body, source=MERGE_SOURCE, **keys)
-        reason = f"it holds all that {len(notes)} twins say{caution}"
+        reason = f"it holds all that {len(notes)} duplicates say{caution}"
         writes = [plan.added(content, foremost.origin, " ".join(sorted(written)), reason)]
         successor = writes[0].note.id
     ending = {"superseded_by": successor, "reason": MERGED}

@@ -24,11 +24,11 @@ from memfiles.repo.location import STORE
 from memfiles.search.nearest import Nearness
 from memfiles.store import feedback, writer
 from memfiles.store.drafts import Draft
-from memfiles.store.entry import Entry, blob_of, key_of, place_for
+from memfiles.store.entry import Entry, blob_of, ending_of, key_of, place_for
 from memfiles.store.parsing import examine, read_note
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
-from memfiles.write.advisor import advisor
+from memfiles.write.advisor import advisor, object_schema
 
 T = TypeVar("T")
 
@@ -39,7 +39,6 @@ SKILL_SOURCE = f"{SOURCE}:skill"
 KNOWLEDGE = ("convention", "correction", "decision", "memory", "skill")
 MOST_QUESTIONS = 80
 
-_ENDING_CHARACTERS = 5
 _SHOWN_CHARACTERS = 700
 _MOST_SHOWN = 6
 # The record of the questions that `--apply` went ahead without an answer to.
@@ -82,7 +81,7 @@ class Plan:
         self.warnings: list[str] = []
         self.commits = 0
         self._known: dict[Hashable, Any] = {}
-        self._endings = {entry.name[-_ENDING_CHARACTERS:] for entry in snapshot.all}
+        self._endings = {ending_of(entry.name) for entry in snapshot.all}
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
         """Return what `work` gave when this key was first asked for. Steps run many times over."""
@@ -143,7 +142,7 @@ class Plan:
     def added(self, content: Content, origin: str, seed: str, reason: str) -> Write:
         """Return the write of a new note. The seed fixes its id, so a second run, or a teammate's, makes no second."""
         name = new_id(content.title, seed=seed)
-        while name[-_ENDING_CHARACTERS:] in self._endings:
+        while ending_of(name) in self._endings:
             seed += "+"
             name = new_id(content.title, seed=seed)
         repo = self.store.repo
@@ -177,7 +176,7 @@ class Plan:
             self.writes[name] = write
             self.notes[name] = write.note
             self.entries[name] = write.entry
-            self._endings.add(write.entry.name[-_ENDING_CHARACTERS:])
+            self._endings.add(ending_of(write.entry.name))
             self.commits += 1
         if writes:
             self.consumed.update(ids(consumed))
@@ -262,17 +261,13 @@ class Opinions:
         answer = self._cache.get("opinion", [key]).get(key)
         if answer is None and self._used <= MOST_QUESTIONS:
             self._progress("Asking the model", self._used - 1, MOST_QUESTIONS)
-            reply = self._advisor.ask(template, {"notes": shown}, _object_schema(properties))
+            reply = self._advisor.ask(template, {"notes": shown}, object_schema(properties))
             if reply:
                 # Double brackets would be a link, to an id that nobody offered.
                 answer = {name: one_line(reply[name]).replace("[[", "[ [") for name in properties}
                 self._cache.put("opinion", {key: answer})
         self._answers[key] = answer or {}
         return self._answers[key]
-
-
-def _object_schema(properties: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _line_schema(most: int) -> dict[str, Any]:

@@ -34,7 +34,7 @@ Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Step(Change):
+class PlannedStep(Change):
     """A change that consolidation makes, and why."""
 
     reason: str
@@ -53,7 +53,7 @@ class Contradiction:
 class Consolidation:
     """`tokens_in` is the text that was merged, condensed or retired, and `tokens_out` what stands for it now."""
 
-    changes: tuple[Step, ...]
+    changes: tuple[PlannedStep, ...]
     contradictions: tuple[Contradiction, ...]
     tokens_in: int
     tokens_out: int
@@ -240,7 +240,7 @@ def _refresh_block(store: Store) -> None:
 # The result
 
 
-def _written_step(plan: Plan, write: Write) -> Step:
+def _written_step(plan: Plan, write: Write) -> PlannedStep:
     new = write.note
     old = plan.before.get(new.id)
     change = "added"
@@ -248,15 +248,15 @@ def _written_step(plan: Plan, write: Write) -> Step:
     if old:
         change = "edited" if new.status == old.status else new.status
         changed = tuple(key.name for key in fields(Content) if getattr(old, key.name) != getattr(new, key.name))
-    return Step(change=change, id=new.id, kind=new.kind, title=new.title, fields=changed, reason=write.reason)
+    return PlannedStep(change=change, id=new.id, kind=new.kind, title=new.title, fields=changed, reason=write.reason)
 
 
-def _drafted_step(plan: Plan, draft: Draft, name: str | None) -> Step:
+def _drafted_step(plan: Plan, draft: Draft, name: str | None) -> PlannedStep:
     content = draft.content
     # Until a draft is written, only the start of its id is known.
     name = name or slug(content.title)
     reason = DRAFT + plan.drafts[draft.key].reason
-    return Step(change="added", id=name, kind=content.kind, title=content.title, fields=(), reason=reason)
+    return PlannedStep(change="added", id=name, kind=content.kind, title=content.title, fields=(), reason=reason)
 
 
 def _compression(plan: Plan, proposed: list[Draft]) -> tuple[int, int]:

@@ -205,6 +205,7 @@ def _runs(commands: Sequence[str]) -> Iterator[tuple[str, ...]]:
 def _is_step(command: str) -> bool:
     if len(command) > _COMMAND_CHARACTERS or "`" in command:
         return False
+    # Stored draft keys are made of the steps, so reading the command more closely would bring rejected drafts back.
     return not _ROUTINE.match(command.split("&& ")[-1])
 
 

@@ -53,8 +53,10 @@ def find_injections(text: str) -> Iterator[tuple[int, str, str]]:
         attacks += _IN_OTHER_SCRIPTS
     for what, rules in attacks:
         for rule in rules:
-            for line, phrase in rule.find(words):
-                yield line, what, phrase
+            # Compiling every rule would add a sixth to the time of `add`. Few texts have all the phrases of any.
+            if rule.has_required_phrases(words):
+                for line, phrase in rule.find(words):
+                    yield line, what, phrase
 
 
 class _Words:
@@ -170,9 +172,6 @@ class Rule:
 
     def find(self, words: _Words) -> Iterator[tuple[int, str]]:
         """Yield the line and the words of each match that is not negated."""
-        # Compiling every rule would add a sixth to the time of `add`. Few texts have all the phrases of any.
-        if not self._has_required_phrases(words):
-            return
         pattern = re.compile("".join(map(_expression, self._parts)))
         match = pattern.search(words.flat)
         while match:
@@ -184,7 +183,7 @@ class Rule:
             else:
                 match = pattern.search(words.flat, start + 1)
 
-    def _has_required_phrases(self, words: _Words) -> bool:
+    def has_required_phrases(self, words: _Words) -> bool:
         for part in self._required:
             if words.vocabulary.isdisjoint(_longest_words(part)):
                 return False

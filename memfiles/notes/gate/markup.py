@@ -29,12 +29,18 @@ _CONTAINER_MARKS = r"^[\s>*+\d.)-]*+"
 # Markdown ends an `endless` block of HTML at its closing tag, and any other at a blank line.
 _HTML_BLOCK = r"[ \t>*+-]*+<(?:(?P<endless>(?i:pre|script|style|textarea)\b|\?|![A-Za-z\[])|/?[A-Za-z])"
 
+# Whatever is rewritten has one of these in it.
+_MARKUP_SIGNS = frozenset("<[@:#")
+
 # Text is doubtful where Markdown parsers could differ, and nothing there counts as code.
 _PROSE, _CODE, _DOUBTFUL = "p", "c", "d"
 
 
 def defuse_markup(text: str) -> str:
     """Return a text with its tags, comments, roles and imports rewritten."""
+    # Every text of a note comes here, and most are a tag, a path or a title with none of these.
+    if _MARKUP_SIGNS.isdisjoint(text):
+        return text
     text = _defuse_tags(text)
     defused = _defuse_outside_code(text, quote=True)
     if defused == text:

@@ -11,11 +11,12 @@ import click
 from memfiles.errors import MemfilesError
 from memfiles.notes.note import OUTCOMES, Note
 from memfiles.repo import files
+from memfiles.store.entry import ending_of
 from memfiles.ui.cli import output
 from memfiles.ui.cli.app import App, AppGroup, command
 
 if TYPE_CHECKING:
-    from memfiles.learn.consolidate.run import Consolidation, Contradiction, Step
+    from memfiles.learn.consolidate.run import Consolidation, Contradiction, PlannedStep
 
 _DRAFT_CHOICES = ("a", "e", "r", "s", "q", "accept", "edit", "reject", "skip", "quit")
 _PLAN_HEADINGS = ("Added", "Superseded", "Retired", "Edited", "Drafts")
@@ -127,7 +128,7 @@ session = AppGroup("session", "Record and recover a session from any shell.", [s
 @command("consolidate", example="memfiles consolidate --apply")
 @click.option("--apply", is_flag=True, help="Make the changes, and leave them as a diff to review.")
 def consolidate(app: App, apply: bool) -> None:
-    """Merge twins, link neighbours, and make skills and reflections.
+    """Merge duplicates, link neighbours, and make skills and reflections.
 
     It prints a plan, with the reason for each step. Nothing is deleted, and a note with uncommitted edits is left
     alone. What comes from private sessions becomes a draft, for `memfiles review`.
@@ -152,7 +153,7 @@ def consolidate(app: App, apply: bool) -> None:
 def _list_drafts(app: App, drafts: list[Note]) -> None:
     for number, draft in enumerate(drafts, 1):
         _say_draft(draft, f"{number} of {len(drafts)}")
-        ending = draft.id[-5:]
+        ending = ending_of(draft.id)
         output.say(f"  To decide: `memfiles review --accept {ending}` or `memfiles review --reject {ending}`")
         output.say(f"  To edit it first: {app.shown(draft.file)}\n")
 
@@ -241,7 +242,7 @@ def _plan_section(heading: str, items: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _step_text(step: Step) -> str:
+def _step_text(step: PlannedStep) -> str:
     reason = step.reason
     if step.change == "edited":
         reason += f" ({', '.join(step.fields)})"
@@ -280,7 +281,7 @@ def _say_next_after_plan(result: Consolidation, *, applied: bool) -> None:
         output.remark("Look the changes over with `memfiles diff`.")
 
 
-def _is_draft(step: Step) -> bool:
+def _is_draft(step: PlannedStep) -> bool:
     """Whether a step makes a private draft. A step's fields are public, and only its reason says so."""
     from memfiles.learn.consolidate.run import DRAFT  # `session` can do without it.
 

@@ -16,7 +16,7 @@ from memfiles.repo.text import escape_controls
 from memfiles.store.snapshot import random_ending
 
 if TYPE_CHECKING:
-    from memfiles.results import Shown
+    from memfiles.store.history import Shown
 
 _KIND_COLOURS = {"correction": "red", "convention": "green", "decision": "blue", "skill": "magenta"}
 _KIND_WIDTH = len("convention")

@@ -1,8 +1,10 @@
 """The commands that write notes: the three that add one, and `edit`, `retire`, `forget` and `feedback`."""
 
+from __future__ import annotations
+
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,10 +12,12 @@ from memfiles.errors import InvalidFileError, MemfilesError
 from memfiles.notes.note import KINDS
 from memfiles.repo import files, state
 from memfiles.repo.text import decode
-from memfiles.results import Written
 from memfiles.store.entry import MAX_BYTES
 from memfiles.ui.cli import output
 from memfiles.ui.cli.app import App, add_options, command, id_argument, note_options, note_values
+
+if TYPE_CHECKING:
+    from memfiles.write.delivery import Written
 
 _QUESTIONS = {"tried": "What was tried", "wrong_because": "Why was that wrong", "fix": "What is the fix"}
 _ALREADY_THERE = "Already there:"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Literal
 
-from memfiles.checks.staleness import quick_verdicts
+from memfiles.checks.verdicts import quick_verdicts
 from memfiles.errors import NotFoundError, UsageError
 from memfiles.memory import Memory
 from memfiles.notes.note import KINDS, Note
@@ -14,11 +14,11 @@ from memfiles.push.live import cautions
 from memfiles.push.templates import Templates, with_fallback
 from memfiles.query import repo_paths
 from memfiles.repo.location import Repo
-from memfiles.results import Written
 from memfiles.store.entry import Entry
 from memfiles.store.revisions import Branch, start_reading_branch
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
+from memfiles.write.delivery import Written
 
 _JSON_TYPES = {str: "string", int: "integer", list: "array"}
 # The limits of a tool's arguments.

@@ -15,7 +15,7 @@ from markdown_it.token import Token
 
 from memfiles.checks.context import CheckContext
 from memfiles.checks.run import findings_about_memory
-from memfiles.checks.staleness import all_verdicts
+from memfiles.checks.verdicts import all_verdicts
 from memfiles.errors import InvalidFileError
 from memfiles.notes.gate import scan
 from memfiles.notes.note import Note

@@ -1,6 +1,6 @@
 import shutil
 
-from memfiles.checks import staleness
+from memfiles.checks import verdicts as staleness_verdicts
 from memfiles.repo.location import Repo
 from memfiles.store.store import Store
 
@@ -8,7 +8,7 @@ from memfiles.store.store import Store
 def verdicts(repo):
     store = Store(Repo.find(str(repo.root)))
     snapshot = store.worktree()
-    found = staleness.quick_verdicts(store, snapshot, snapshot.entries)
+    found = staleness_verdicts.quick_verdicts(store, snapshot, snapshot.entries)
     return {entry.name: found[entry.key] for entry in snapshot.entries if entry.key in found}
 
 
@@ -25,7 +25,7 @@ def decayed(repo):
 
 
 def test_verdicts_are_cached(repo, monkeypatch, tmp_path):
-    monkeypatch.setattr(staleness, "_SECONDS", 60)
+    monkeypatch.setattr(staleness_verdicts, "_SECONDS", 60)
     decayed(repo)
     assert verdicts(repo) == {"gone": "gone", "stale": "stale"}
     monkeypatch.setenv("GIT_TRACE", str(tmp_path / "trace"))
@@ -34,7 +34,7 @@ def test_verdicts_are_cached(repo, monkeypatch, tmp_path):
 
 
 def test_a_deletion_counts_until_it_is_undone(repo, monkeypatch):
-    monkeypatch.setattr(staleness, "_SECONDS", 60)
+    monkeypatch.setattr(staleness_verdicts, "_SECONDS", 60)
     repo.note("a", "Rule", paths="src/api/**")
     repo.commit()
     assert verdicts(repo) == {}
@@ -45,7 +45,7 @@ def test_a_deletion_counts_until_it_is_undone(repo, monkeypatch):
 
 
 def test_there_is_no_verdict_without_time(repo, monkeypatch):
-    monkeypatch.setattr(staleness, "_SECONDS", 0)
+    monkeypatch.setattr(staleness_verdicts, "_SECONDS", 0)
     decayed(repo)
     assert verdicts(repo) == {}
 
