@@ -1,7 +1,7 @@
 """Everything that memfiles keeps only to be quicker. Any of it may be deleted at any moment.
 
 Each build of memfiles has a folder of its own, so no result outlives the code that made it. There are two kinds of
-cache in that folder:
+cache:
 
 - A result in `Cache` has a key that holds all that it depends on, so it can never be out of date.
 - The stat list and the hook index describe files, which change. They are trusted only while those files have the
@@ -59,8 +59,6 @@ NAMESPACES = {
     "opinion": _USUAL,  # a model and a question: its answer
 }
 
-# Far more than any of our own files has.
-_MOST_SOURCE_BYTES = 100_000
 _UNUSED_SECONDS = 30 * 24 * 3600
 # A tick of the file system's clock is two seconds at worst, and those file systems keep no fraction of a second.
 _FINE_TICK_NS = 50_000_000
@@ -77,7 +75,7 @@ def root(repo: Repo) -> str:
 
 def folder(repo: Repo) -> str:
     """Return the folder of this build's caches, which all worktrees share."""
-    return os.path.join(root(repo), _build_name())
+    return os.path.join(root(repo), build_name())
 
 
 def worktree_name(repo: Repo, name: str) -> str:
@@ -91,12 +89,17 @@ def stat_list_path(repo: Repo) -> str:
 
 
 def hook_index_path(repo: Repo) -> str:
-    """Return where a tool's hook finds what it trusts in place of the notes."""
-    return os.path.join(folder(repo), worktree_name(repo, "hook-index"))
+    """Return where a tool's hook finds what it trusts in place of the notes.
+
+    `build_name` would add a tenth to such a hook, so this goes by the stamp of our own file, which every install
+    changes. The index has the build in its version, for code that is edited in place.
+    """
+    install = zlib.crc32(repr(stamp(os.stat(__file__))).encode())
+    return os.path.join(root(repo), f"install-{install:08x}", worktree_name(repo, "hook-index"))
 
 
 @cache
-def _build_name() -> str:
+def build_name() -> str:
     """Return the version, and a checksum of the package's content."""
     package = os.path.dirname(os.path.dirname(__file__))
     return f"{__version__}-{_checksum(package, 0):08x}"
@@ -106,10 +109,8 @@ def _checksum(path: str, checksum: int) -> int:
     """Continue a checksum over the code and the templates below a folder."""
     for entry in sorted(os.scandir(path), key=attrgetter("name")):
         if entry.name.endswith((".py", ".j2")):
-            # Every hook does this, and a file object would double its time.
-            descriptor = os.open(entry.path, os.O_RDONLY)
-            checksum = zlib.crc32(os.read(descriptor, _MOST_SOURCE_BYTES), checksum)
-            os.close(descriptor)
+            with open(entry.path, "rb", buffering=0) as file:
+                checksum = zlib.crc32(file.read(), checksum)
         elif entry.name != "__pycache__" and entry.is_dir():
             checksum = _checksum(entry.path, checksum)
     return checksum

@@ -166,7 +166,7 @@ def test_a_cache_that_is_not_ours_changes_no_answer(project, tmp_path, spoil):
 def test_another_versions_cache_is_neither_read_nor_disturbed(project, tmp_path):
     project.memory.search("zebra")
     copy = copy_of(project, tmp_path / "copy")
-    [folder] = (copy.root / ".git/memfiles/cache").iterdir()
+    [folder] = copy.root.glob(".git/memfiles/cache/[0-9]*")
     with closing(sqlite3.connect(folder / "results.sqlite")) as db, db:
         assert db.execute("UPDATE content SET value = replace(value, 'friday', 'monday')").rowcount
     theirs = folder.rename(folder.with_name("0.0.1-00000000"))

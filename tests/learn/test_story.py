@@ -47,7 +47,7 @@ def test_a_mistake_made_once_is_not_made_by_a_teammate(bare_project, tmp_path):
 def test_the_end_of_a_session_does_not_wait_for_learning(project):
     agent = corrected(project)
     # Reading from this pipe holds the child up until something is written to it.
-    marks = next(project.root.glob(".git/memfiles/cache/*/")) / "learned"
+    marks = next(project.root.glob(".git/memfiles/cache/[0-9]*/")) / "learned"
     os.mkfifo(marks)
     try:
         project.spawn("memfiles", "hook", "claude", stdin=agent.payload("SessionEnd"))

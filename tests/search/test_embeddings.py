@@ -83,7 +83,7 @@ def test_a_text_is_embedded_once_wherever_it_goes(project, server, tmp_path):
 
 def test_an_upgrade_keeps_the_vectors_and_another_model_does_not(project, server):
     ask(project, "red")
-    (build,) = (project.root / ".git/memfiles/cache").iterdir()
+    (build,) = project.root.glob(".git/memfiles/cache/[0-9]*")
     shutil.copytree(build / "vectors", build.with_name("older") / "vectors")
     shutil.rmtree(build / "vectors")
     server.requests.clear()
@@ -139,7 +139,7 @@ def test_a_damaged_cache_is_rebuilt(project):
 
 def test_a_cache_that_cannot_be_written_is_done_without(project, later):
     ask(project, " ")
-    (build,) = (project.root / ".git/memfiles/cache").iterdir()
+    (build,) = project.root.glob(".git/memfiles/cache/[0-9]*")
     (build / "vectors").write_text("")
     many(project, 10)
     assert len(ask(project, "red")) == 12

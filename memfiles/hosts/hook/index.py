@@ -119,7 +119,8 @@ def _version(snapshot: Snapshot) -> str:
     keys = [entry.key for entry in snapshot.knowledge]
     keys += [entry.key for entry in snapshot.entries if entry.guarded or entry.valid_from]
     misleading = sorted(key for key, factor in snapshot.feedback_factors.items() if factor < 1)
-    source = f"{''.join(keys)} {misleading} {snapshot.config} {snapshot.pins} {snapshot.templates}"
+    settings = f"{snapshot.config} {snapshot.pins} {snapshot.templates}"
+    source = f"{cache.build_name()} {''.join(keys)} {misleading} {settings}"
     data = source.encode(errors="replace")
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
