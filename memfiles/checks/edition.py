@@ -1,7 +1,8 @@
-"""Which `duplicate` and `conflict` findings are only notices, so that an upgrade fails nobody's `check --strict`.
+"""Which findings are only notices, so that an upgrade fails nobody's `check --strict`.
 
-In edition 1, a finding on two committed notes is a warning only if the first release made it too. That is told by
-today's rules on the words as the first release read them, among the pairs that it had time to look at.
+In edition 1, a finding on committed notes is a warning only if the first release made it too. A new check asks
+`Edition.protects`. For `duplicate` and `conflict`, it is told by today's rules on the words as the first release read
+them, among the pairs that it had time to look at.
 """
 
 from collections import Counter

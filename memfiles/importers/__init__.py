@@ -1,10 +1,6 @@
 """Turn instruction files, decision records and other tools' stores into notes.
 
-To add a format, write a module here with one function, and name it in a line of `formats.FORMATS`:
-
-    def read(source: SourceFile) -> Iterator[Found]:
-        for number, line in enumerate(source.text.splitlines(), 1):
-            yield SourceNote(content=Content(kind="memory", title=line), line=number, seed=line)
+To add a format, write a module here with a `read` function, and name it in a line of `formats.FORMATS`.
 
 `read` gets one file's text, and opens and writes nothing. It yields a `SourceNote` for each note, and a `SourceProblem`
 for each thing that it has to pass over. If the whole file is unusable, it raises `InvalidFileError`. The import does
