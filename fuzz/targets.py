@@ -20,7 +20,7 @@ from memfiles.notes.edit import edit_note, edit_yaml, with_pins
 from memfiles.notes.front_matter import read_header
 from memfiles.notes.parse import parse
 from memfiles.repo import patterns as paths
-from memfiles.repo.shell import commands
+from memfiles.repo.programs import invocations
 from memfiles.repo.text import Saved, decode
 from memfiles.store.parsing import read_note
 
@@ -89,9 +89,9 @@ def patterns(data):
 def shell(data):
     """A command is found whatever follows it, and quoted text is never one."""
     script = data.decode(errors="replace")
-    assert all(command.words for command in commands(script))
-    assert commands(f"pip install x; {script}")[0].words == ["pip", "install", "x"]
-    [echo] = commands(f"echo {shlex.quote(script)}")
+    assert all(command.words for command in invocations(script))
+    assert invocations(f"pip install x; {script}")[0].words == ["pip", "install", "x"]
+    [echo] = invocations(f"echo {shlex.quote(script)}")
     assert echo.words == ["echo", script.replace("\r\n", "\n")]
 
 

@@ -160,6 +160,7 @@ class Memory:
 
     def show(self, id: str, **times: Unpack[TimeOptions]) -> Shown:
         """Return one note or waiting draft, and who added it. `id` may be its path, or a start or end of its id."""
+        from memfiles.checks.trials import what_it_stops
         from memfiles.store import history
 
         snapshot, moment = read_snapshot(self._store, times)
@@ -173,7 +174,8 @@ class Memory:
         tip = moment.commit if moment else git.head(self._store.repo)
         first = history.addition(self._store, note.file, tip) if note.origin == "repo" else None
         added = {"commit": first.commit, "author": first.author, "time": first.time} if first else None
-        return history.Shown(**vars(note), added=added)
+        stops = what_it_stops(self._store.repo, snapshot, snapshot.find(id))
+        return history.Shown(**vars(note), added=added, stops=stops)
 
     def list(self, **filters: Unpack[FilterOptions]) -> builtins.list[Note]:
         """Return the notes in force that pass the filters, newest first."""
@@ -181,10 +183,25 @@ class Memory:
         entries = select(snapshot, read_filters(self._store, filters))
         return snapshot.notes(newest_first(entries))
 
-    def why(self, *paths: str, **times: Unpack[TimeOptions]) -> builtins.list[Note]:
-        """Return the notes whose `paths` cover these files, most specific first."""
+    def why(
+        self, *paths: str, command: str | None = None, code: str | None = None, **times: Unpack[TimeOptions]
+    ) -> builtins.list[Note]:
+        """Return the notes whose `paths` cover these files, most specific first.
+
+        With a `command`, or with `code` to be added to the files, return the notes that would stop an agent. Each has
+        its guard or cue in `stops`.
+        """
+        if command is not None and (paths or code is not None):
+            raise UsageError("a command is tried by itself; leave out the files and the code")
+        if code is not None and not paths:
+            raise UsageError("code is tried in a file; name one, which needn't exist")
         snapshot = self._snapshot(times)
-        return snapshot.notes(about(snapshot.active, repo_paths(self._store, paths)))
+        files = repo_paths(self._store, paths)
+        if command is None and code is None:
+            return snapshot.notes(about(snapshot.active, files))
+        from memfiles.checks.trials import stopping_notes, tried_action
+
+        return [*stopping_notes(snapshot, tried_action(self._store.repo, command, files, code or ""))]
 
     def search(self, query: str, *, limit: int = 10, **filters: Unpack[FilterOptions]) -> builtins.list[Hit]:
         """Return the notes that match a plain question or some words, best first."""

@@ -44,5 +44,28 @@ class Agent:
     def would(self, tool, **tool_input):
         return self.send("PreToolUse", tool_name=tool, tool_input=tool_input)
 
+    def stop(self, **fields):
+        """Why the agent is sent back at the end of its turn, or an empty text."""
+        done = self.project.run("hook", self.host, stdin=self.payload("Stop", **fields))
+        log = self.project.root / ".git/memfiles/hook-failures.log"
+        assert not log.is_file(), log.read_text()
+        reply = json.loads(done.stdout or '{"decision": "block", "reason": ""}')
+        assert reply.pop("decision") == "block"
+        return reply.pop("reason")
+
+    def shell(self, command):
+        """Run a command for real between its two hooks, and return what the second says."""
+        assert self.would("Bash", command=command) == ""
+        output = self.project.spawn("bash", "-c", command, cwd=self.fields["cwd"]).stdout
+        return self.send(
+            "PostToolUse", tool_name="Bash", tool_input={"command": command}, tool_response={"stdout": output}
+        )
+
+    def edit(self, file, old, new):
+        """Make an edit for real, and tell only the hook that comes after it."""
+        self.project.write(file, self.project.read(file).replace(old, new))
+        tool_input = {"file_path": file, "old_string": old, "new_string": new}
+        return self.send("PostToolUse", tool_name="Edit", tool_input=tool_input)
+
     def end(self):
         return self.send("SessionEnd", reason="other")

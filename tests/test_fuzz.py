@@ -12,7 +12,7 @@ from memfiles.importers import SourceFile, adr
 from memfiles.notes.config import read_config
 from memfiles.notes.edit import edit_note, edit_yaml, with_pins
 from memfiles.notes.parse import parse
-from memfiles.repo.shell import commands
+from memfiles.repo.programs import invocations
 
 
 @pytest.mark.parametrize(("name", "seed"), [(name, at) for name in TARGETS for at in range(len(SEEDS[name]))])
@@ -63,7 +63,7 @@ def test_cursors_tool_output_need_not_be_json(output):
 
 @pytest.mark.parametrize("script", ["cd a && \\\r\n  pip install x\r\n", ".venv/Scripts/pip.exe install x"])
 def test_a_command_is_found_as_windows_writes_it(script):
-    assert ["pip", "install", "x"] in [command.words for command in commands(script)]
+    assert ["pip", "install", "x"] in [command.words for command in invocations(script)]
 
 
 @pytest.mark.parametrize("run", ["\n", "<!--"])

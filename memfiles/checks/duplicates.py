@@ -8,7 +8,7 @@ from memfiles.checks.context import CheckContext
 from memfiles.checks.edition import ConflictSeverity, DuplicateSeverity, Edition
 from memfiles.checks.finding import Finding, command
 from memfiles.notes.compare import Candidates, Item, Stance, are_opposites, are_same, possible_opposites, stance
-from memfiles.notes.note import Note
+from memfiles.notes.note import Note, guards_by_kind
 from memfiles.repo.cache import Cache
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
@@ -109,7 +109,7 @@ def _meant_to_differ(context: CheckContext, first: Entry, second: Entry) -> bool
     """Whether a link or their guards show that two notes are not meant to be one."""
     one = context.notes[first]
     other = context.notes[second]
-    if one.guard and other.guard and one.guard != other.guard:
+    if guards_by_kind(one) and guards_by_kind(other) and guards_by_kind(one) != guards_by_kind(other):
         return True
     for note in (one, other):
         targets = (*note.links.get("contradicts", ()), *note.links.get("refines", ()))

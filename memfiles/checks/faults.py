@@ -1,14 +1,13 @@
-"""`invalid`, `secret`, `injection`, `prewarm` and `guard`: faults in the config, notes, block and added lines."""
+"""`invalid`, `secret`, `injection` and `prewarm`: faults in the config, the notes and the block."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from memfiles.checks.context import CheckContext
+from memfiles.checks.edition import Edition
 from memfiles.checks.finding import Finding
 from memfiles.checks.repair import Fixable, fixable
-from memfiles.enforce import added, code
-from memfiles.enforce.from_notes import guards_of
 from memfiles.errors import InvalidFileError
 from memfiles.notes.config import CONFIG_FILE
 from memfiles.notes.gate import scan
@@ -16,7 +15,6 @@ from memfiles.push import markers
 from memfiles.push.committed import belongs, committed_block
 from memfiles.push.lines import Block
 from memfiles.repo.text import decode
-from memfiles.store.revisions import merge_base
 from memfiles.store.snapshot import Snapshot, describe, remedy
 
 _REWRITE = "run `memfiles prewarm --write`"
@@ -43,6 +41,10 @@ def check_notes(context: CheckContext) -> Iterator[Finding]:
     for entry, troubles in snapshot.troubles.items():
         for trouble in troubles:
             yield Finding(trouble.code, "error", entry.file, trouble.line, snapshot.id(entry), describe(trouble))
+    edition = Edition(context)
+    for entry, trouble in snapshot.ignored_keys:
+        severity = "notice" if edition.protects(entry) else "error"
+        yield Finding(trouble.code, severity, entry.file, trouble.line, snapshot.id(entry), trouble.message)
 
 
 def check_blocks(context: CheckContext) -> Iterator[Finding | Fixable]:
@@ -63,18 +65,6 @@ def check_blocks(context: CheckContext) -> Iterator[Finding | Fixable]:
             yield from _check_file(snapshot, expected, file, text)
         except InvalidFileError as error:
             yield Finding("prewarm", "error", error.file, error.line, None, error.problem)
-
-
-def check_guards(context: CheckContext) -> Iterator[Finding]:
-    """Yield an error for each added line that breaks a code guard, and a warning for a guard that is too slow."""
-    snapshot = context.with_packs or context.snapshot
-    base = merge_base(context.repo, context.base, "HEAD") if context.base else None
-    guards = [guard for guard in guards_of(snapshot) if guard.code and guard.in_force(snapshot.now)]
-    broken, slow = added.violations(context.repo, guards, staged=context.staged, base=base)
-    for guard, (file, number, _) in broken:
-        yield Finding("guard", "error", file, number, guard.id, code.explain(guard))
-    for guard in slow:
-        yield Finding("guard", "warning", guard.file, 1, guard.id, guard.too_slow())
 
 
 def _check_file(snapshot: Snapshot, expected: Block, file: str, text: str) -> Iterator[Fixable]:

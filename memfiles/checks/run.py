@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 
 from memfiles.checks.context import CheckContext
 from memfiles.checks.duplicates import check_conflicts, check_duplicates
-from memfiles.checks.faults import check_blocks, check_guards, check_notes
+from memfiles.checks.faults import check_blocks, check_notes
 from memfiles.checks.finding import SEVERITIES, Finding
+from memfiles.checks.guards import check_guards
 from memfiles.checks.links import check_links
 from memfiles.checks.repair import Fixable, repaired
 from memfiles.checks.staleness import check_staleness

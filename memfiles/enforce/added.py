@@ -1,7 +1,8 @@
-"""The lines that a commit adds: not old code that is moved, renamed or re-indented, nor what a merge brings."""
+"""What a commit changes: not old code that is moved, renamed or re-indented, nor what a merge brings."""
 
-from memfiles.enforce import code
+from memfiles.enforce import code, file_guards
 from memfiles.enforce.code import AddedLine, Hunk
+from memfiles.enforce.file_guards import Broken
 from memfiles.enforce.guard import Guard
 from memfiles.errors import InvalidFileError
 from memfiles.push import markers
@@ -20,6 +21,29 @@ def violations(
     return [(guard, line) for guard, line in found if not is_in_block(repo, line, staged=staged)], slow
 
 
+def file_violations(
+    repo: Repo, guards: list[Guard], *, staged: bool, base: str | None = None
+) -> tuple[list[Broken], list[Broken]]:
+    """Return the protected files that are changed, and those whose companion is not, in the same changes."""
+    if not any(guard.protect or guard.changes_with for guard in guards):
+        return [], []
+    all_changed = _files_since(repo, base or git.head(repo) or git.empty_tree(repo), staged)
+    changed = all_changed
+    for parent in git.merge_heads(repo):
+        also_changed = set(_files_since(repo, parent, staged))
+        changed = [file for file in changed if file in also_changed]
+    protected = file_guards.protected(repo, guards, changed, base)
+    return protected, file_guards.without_companion(guards, changed, all_changed)
+
+
+def explain_protected(guard: Guard) -> str:
+    return f"this file is protected; unless a tool made the change, undo it. {guard.reason}"
+
+
+def explain_companion(guard: Guard, pattern: str) -> str:
+    return f"this file changes, so one that matches {pattern} should too. {guard.reason}"
+
+
 def is_in_block(repo: Repo, line: AddedLine, *, staged: bool) -> bool:
     """Whether a line is in a prewarm block, which quotes mistakes in order to prevent them."""
     file, number, _ = line
@@ -33,6 +57,12 @@ def is_in_block(repo: Repo, line: AddedLine, *, staged: bool) -> bool:
     return span is not None and span[0] < number <= span[1]
 
 
+def _files_since(repo: Repo, base: str, staged: bool) -> list[str]:
+    if staged:
+        return [change.file for change in git.staged_changes(repo, base)]
+    return git.files_changed_on_disk(repo, base) + git.untracked_files(repo)
+
+
 def _added_hunks(repo: Repo, staged: bool, base: str | None) -> list[Hunk]:
     hunks = _hunks_since(repo, base or git.head(repo) or git.empty_tree(repo), staged)
     for parent in git.merge_heads(repo):
@@ -43,8 +73,13 @@ def _added_hunks(repo: Repo, staged: bool, base: str | None) -> list[Hunk]:
 
 
 def _hunks_since(repo: Repo, base: str, staged: bool) -> list[Hunk]:
+    return hunks_of(git.patch(repo, base, staged=staged))
+
+
+def hunks_of(patch: list[git.PatchHunk]) -> list[Hunk]:
+    """Return what a patch adds, without the lines that it only moves."""
     hunks = []
-    for hunk in git.patch(repo, base, staged=staged):
+    for hunk in patch:
         added = [(hunk.file, number, text) for number, text in hunk.added]
         hunks.append(Hunk(hunk.file, added, hunk.removed, hunk.old_file))
     return code.without_moves(hunks)

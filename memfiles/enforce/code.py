@@ -2,9 +2,11 @@
 
 from collections import Counter
 
+from memfiles.enforce import required_text
 from memfiles.enforce.guard import Guard
 from memfiles.repo import patterns, timed
 from memfiles.repo.location import STORE
+from memfiles.repo.text import common_start
 
 # A file, a line's number in it, and the line.
 AddedLine = tuple[str, int, str]
@@ -12,6 +14,8 @@ AddedLine = tuple[str, int, str]
 # Prose quotes a mistake in order to warn of it.
 _PROSE = (".md", ".markdown", ".rst")
 _MOST_COMPARED = 400
+# Aligning takes quadratic time at worst, so a longer stretch of changes is one hunk.
+_MOST_ALIGNED = 2000
 
 
 class Hunk:
@@ -28,13 +32,18 @@ class Hunk:
 def violations(guards: list[Guard], hunks: list[Hunk]) -> tuple[list[tuple[Guard, AddedLine]], list[Guard]]:
     """Return the lines that repeat a mistake, and the guards that ran out of time and so stopped nothing."""
     hunks = [hunk for hunk in hunks if hunk.added and not hunk.file.startswith(f"{STORE}/")]
-    files = {file for hunk in hunks for file in (hunk.file, hunk.old_file) if file}
+    lines = [(hunk, text) for hunk in hunks for _, _, text in hunk.added]
+    texts = required_text.Texts([text for _, text in lines])
     matcher = timed.Matcher()
     found = []
     slow = []
     for guard in guards:
+        if not guard.code:
+            continue
+        suspect = dict.fromkeys(lines[at][0] for at in required_text.candidates(guard.code, texts))
+        files = {file for hunk in suspect for file in (hunk.file, hunk.old_file) if file}
         covered = {file for file in files if judges(guard, file)}
-        judged = [hunk for hunk in hunks if hunk.file in covered or hunk.old_file in covered]
+        judged = [hunk for hunk in suspect if hunk.file in covered or hunk.old_file in covered]
         try:
             found += [(guard, line) for line in _new_mistakes(matcher, guard, judged)]
         except timed.TooSlowError:
@@ -46,10 +55,10 @@ def judges(guard: Guard, file: str) -> bool:
     """Whether a guard applies to a file. Prose counts only where one of the note's paths names prose."""
     if file.startswith(f"{STORE}/"):
         return False
-    if not _is_prose(file):
+    if not is_prose(file):
         return guard.covers(file)
     covering = [path for path in guard.paths if patterns.covers(path, file)]
-    return any(_is_prose(option) for path in covering for option in patterns.alternatives(path))
+    return any(is_prose(option) for path in covering for option in patterns.alternatives(path))
 
 
 def explain(guard: Guard) -> str:
@@ -57,12 +66,34 @@ def explain(guard: Guard) -> str:
     return f"{guard.reason} If this line is an exception, put `memfiles: allow {guard.short_id}` in a comment on it."
 
 
+def hunks_between(file: str, before: str, after: str) -> list[Hunk]:
+    """Return the stretches in which two versions of a file differ."""
+    old = before.removesuffix("\n").split("\n") if before else []
+    new = after.removesuffix("\n").split("\n") if after else []
+    start = common_start(old, new)
+    old = old[start:]
+    new = new[start:]
+    end = common_start(old[::-1], new[::-1])
+    old = old[: len(old) - end]
+    new = new[: len(new) - end]
+    lines = [(file, number, text) for number, text in enumerate(new, start + 1)]
+    if len(old) < 2 or not new or max(len(old), len(new)) > _MOST_ALIGNED:
+        return [Hunk(file, lines, old)]
+    from difflib import SequenceMatcher  # Too slow an import for the usual, small edit.
+
+    hunks = []
+    for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if change != "equal":
+            hunks.append(Hunk(file, lines[new_start:new_end], old[old_start:old_end]))
+    return hunks
+
+
 def without_moves(hunks: list[Hunk]) -> list[Hunk]:
     """Drop from both sides the lines that are only re-indented or, failing that, moved."""
     return _cancel_equal_lines([_cancel_equal_lines([hunk])[0] for hunk in hunks])
 
 
-def _is_prose(file: str) -> bool:
+def is_prose(file: str) -> bool:
     return file.lower().endswith(_PROSE)
 
 

@@ -1,17 +1,18 @@
 """Holding a shell command against the command guards."""
 
+from memfiles.enforce import required_text
 from memfiles.enforce.guard import Guard
-from memfiles.repo import shell, timed
+from memfiles.repo import timed
+from memfiles.repo.programs import Invocation
 
-_SPECIAL = frozenset("\\.^$*+?{}[]()|")
 _CHAINING = (r"\|", "[|]", "&&")
 
 
-def violations(guards: list[Guard], script: str) -> tuple[list[Guard], list[Guard]]:
-    """Return the guards that a script breaks, and those that ran out of time and so stopped nothing."""
-    commands = shell.commands(script)
-    simple = [" ".join(command.words) for command in commands]
-    whole_lines = [command.rest for command in commands]
+def violations(guards: list[Guard], invocations: list[Invocation]) -> tuple[list[Guard], list[Guard]]:
+    """Return the guards that these programs break, and those that ran out of time and so stopped nothing."""
+    lines = [(invocation, text, False) for invocation in invocations for text in invocation.texts()]
+    lines += [(invocation, invocation.rest_of_line(), True) for invocation in invocations]
+    texts = required_text.Texts([text for _, text, _ in lines])
     matcher = timed.Matcher()
     found = []
     slow = []
@@ -20,29 +21,15 @@ def violations(guards: list[Guard], script: str) -> tuple[list[Guard], list[Guar
             continue
         # Only a pattern that speaks of pipes or chains may look past the end of a simple command.
         is_chained = any(operator in guard.command for operator in _CHAINING)
-        texts = simple + whole_lines if is_chained else simple
-        start = _literal_start(guard.command)
+        judged = []
+        for at in required_text.candidates(guard.command, texts):
+            invocation, text, is_whole_line = lines[at]
+            follows_fix = any(runner in guard.fix_runners for runner in invocation.through)
+            if (is_chained or not is_whole_line) and not follows_fix:
+                judged.append(text)
         try:
-            if matcher.matching(guard.command, [text for text in texts if text.startswith(start)], anchored=True):
+            if matcher.matching(guard.command, judged, anchored=True):
                 found.append(guard)
         except timed.TooSlowError:
             slow.append(guard)
     return found, slow
-
-
-def _literal_start(pattern: str) -> str:
-    """Return what every match begins with. That saves compiling each guard for each command."""
-    pattern = pattern.removeprefix("^").removeprefix(r"\b")
-    # With these, counting parentheses can't tell whether a `|` is inside a group.
-    hides_groups = "\\(" in pattern or "[" in pattern
-    depth = 0
-    for char in pattern:
-        if char == "(":
-            depth += 1
-        elif char == ")":
-            depth -= 1
-        elif char == "|" and (depth <= 0 or hides_groups):
-            return ""
-    end = next((at for at, char in enumerate(pattern) if char in _SPECIAL), len(pattern))
-    last_is_optional = pattern[end : end + 1] in ("*", "?", "{")
-    return pattern[:end][:-1] if last_is_optional else pattern[:end]

@@ -1,10 +1,16 @@
 """A note's guard, with all that is needed to enforce it."""
 
+import os
+
 from memfiles.repo import patterns
+from memfiles.repo.location import Repo
 
 
 class Guard:
-    """`reason` is the finished text that tells why the mistake is one, and the fix. Its fields are plain JSON."""
+    """`reason` is the finished text that tells why the mistake is one, and the fix. Its fields are plain JSON.
+
+    `command` doesn't look through the `fix_runners`, since the note asks for those.
+    """
 
     def __init__(
         self,
@@ -13,11 +19,15 @@ class Guard:
         short_id: str,
         file: str,
         paths: list[str],
-        code: str | None,
-        command: str | None,
-        reason: str,
-        starts: str | None,
-        ends: str | None,
+        code: str | None = None,
+        command: str | None = None,
+        fix_runners: list[str] | None = None,
+        protect: bool = False,
+        changes_with: str | None = None,
+        must_run: str | None = None,
+        reason: str = "",
+        starts: str | None = None,
+        ends: str | None = None,
         confidence: float = 1.0,
     ) -> None:
         self.id = id
@@ -26,10 +36,20 @@ class Guard:
         self.paths = paths
         self.code = code
         self.command = command
+        self.fix_runners = fix_runners or []
+        self.protect = protect
+        self.changes_with = changes_with
+        self.must_run = must_run
         self.reason = reason
         self.starts = starts
         self.ends = ends
         self.confidence = confidence
+
+    def changed(self, **fields: object) -> "Guard":
+        """Return a copy with other values for some fields."""
+        copy = Guard(**vars(self))
+        vars(copy).update(fields)
+        return copy
 
     def too_slow(self) -> str:
         """Return the message for a pattern that ran out of time."""
@@ -41,6 +61,11 @@ class Guard:
     def covers(self, file: str) -> bool:
         """Whether the note's `paths` cover a file. Having none covers all."""
         return not self.paths or any(patterns.covers(pattern, file) for pattern in self.paths)
+
+    def has_lost_a_path(self, repo: Repo) -> bool:
+        """Whether it is about files, and one of its `paths` can match nothing on the disk, as after a rename."""
+        is_about_files = bool(self.code or self.protect or self.changes_with or self.must_run)
+        return is_about_files and not all(os.path.lexists(repo.path(patterns.anchor(path))) for path in self.paths)
 
     def excuses(self, line: str) -> bool:
         """Whether the line says `memfiles: allow ID`, with this note's id among any others."""

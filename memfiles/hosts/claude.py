@@ -6,7 +6,7 @@ import os
 import re
 
 from memfiles.hosts.host import Diagnosis, Host
-from memfiles.hosts.payloads import Payload, at, content, items, text
+from memfiles.hosts.payloads import Event, Payload, at, content, items, last_rows, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ _EVENTS = {
     "PreToolUse": _ACTING_TOOLS,
     "PostToolUse": f"{_ACTING_TOOLS}|Read",
     "PostToolUseFailure": f"{_ACTING_TOOLS}|Read",
+    "Stop": None,
     "SessionEnd": None,
 }
 
@@ -37,6 +38,14 @@ class Claude(Host):
     name = "claude"
     title = "Claude Code"
     lends_hooks = True
+
+    def is_of_same_reply(self, event: Event, earlier_call: str, refused_ns: int) -> bool:
+        """Whether the transcript has both calls in one message."""
+        messages = {}
+        for row in last_rows(event.transcript, b'"tool_use"'):
+            for block in items(row, "message", "content"):
+                messages[text(block, "id")] = text(row, "message", "id")
+        return bool(event.call and messages.get(event.call)) and messages[event.call] == messages.get(earlier_call)
 
     # Instruction files
 

@@ -12,7 +12,7 @@ import re
 
 from memfiles import __version__
 from memfiles.hosts.host import AGENTS_FILE, BROKEN, OK, WARNING, Diagnosis, Host
-from memfiles.hosts.payloads import Event, Payload, at, content, items, text
+from memfiles.hosts.payloads import Event, Payload, at, content, items, last_rows, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,12 +28,12 @@ _EVENTS = {
     "UserPromptSubmit": None,
     "PreToolUse": "Bash|apply_patch",
     "PostToolUse": "Bash|apply_patch",
+    "Stop": None,
     "SessionEnd": None,
 }
 _PROJECT_CONFIG = ".codex/config.toml"
 _INSTRUCTION_FILES = ("AGENTS.override.md", AGENTS_FILE)
 _INSTRUCTION_BYTES = 32 * 1024
-_TRANSCRIPT_TAIL_BYTES = 256 * 1024
 
 _APPROVE = "start Codex here, and approve the hooks with /hooks"
 _TRUST_PROBLEMS = {"untrusted": "not approved", "modified": "modified since you approved them", "disabled": "disabled"}
@@ -50,6 +50,18 @@ class Codex(Host):
         if event and event.moment == "after" and event.command and _has_failed(payload):
             event.error = text(payload, "tool_response") or "failed"
         return event
+
+    def is_of_same_reply(self, event: Event, earlier_call: str, refused_ns: int) -> bool:
+        """Whether the transcript has this call, and no output of the earlier one before it."""
+        rows = last_rows(event.transcript, b'"call_id"')
+        has_earlier = any(text(row, "payload", "call_id") == earlier_call for row in rows)
+        for row in rows if has_earlier else ():
+            call = text(row, "payload", "call_id")
+            if call == earlier_call and text(row, "payload", "type").endswith("_output"):
+                return False
+            if call and call == event.call:
+                return True
+        return False
 
     # Instruction files
 
@@ -171,20 +183,9 @@ def _config(repo: Repo) -> Payload:
 def _has_failed(payload: Payload) -> bool:
     """Whether a command failed. The hook is given no exit code. The transcript has it, in a format that may change."""
     call = text(payload, "tool_use_id")
-    if not call:
-        return False
-    try:
-        with open(text(payload, "transcript_path"), "rb") as transcript:
-            size = transcript.seek(0, os.SEEK_END)
-            transcript.seek(max(size - _TRANSCRIPT_TAIL_BYTES, 0))
-            rows = transcript.read().splitlines()
-        for row in reversed(rows):
-            if call.encode() in row and b"item_completed" in row:
-                item = at(json.loads(row), "payload", "item")
-                if at(item, "id") == call:
-                    return bool(at(item, "exit_code"))
-    except (OSError, ValueError):
-        pass
+    for row in last_rows(text(payload, "transcript_path"), call.encode(errors="replace")) if call else ():
+        if text(row, "payload", "type") == "item_completed" and at(row, "payload", "item", "id") == call:
+            return bool(at(row, "payload", "item", "exit_code"))
     return False
 
 

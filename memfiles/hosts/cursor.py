@@ -13,6 +13,7 @@ _MOMENTS = {
     "pretooluse": "before",
     "posttooluse": "after",
     "posttoolusefailure": "after",
+    "stop": "stop",
     "sessionend": "end",
 }
 _TAKE_CONTEXT = ("sessionstart", "posttooluse")
@@ -22,6 +23,7 @@ _EVENTS = {
     "preToolUse": "Shell|Write",
     "postToolUse": "Shell|Write|Read",
     "postToolUseFailure": "Shell|Write|Read",
+    "stop": None,
     "sessionEnd": None,
 }
 
@@ -33,7 +35,8 @@ class Cursor(Host):
 
     def read(self, payload: Payload) -> Event | None:
         name = text(payload.get("hook_event_name")).lower()
-        if name not in _MOMENTS:
+        # A turn that was aborted, or that a hook has sent back already, is left to end.
+        if name not in _MOMENTS or payload.get("loop_count") or text(payload, "status") in ("aborted", "error"):
             return None
         session = first_text(payload, "conversation_id", "session_id")
         event = Event(_MOMENTS[name], session, _working_folder(payload))
@@ -42,10 +45,13 @@ class Cursor(Host):
         event.error = text(payload, "error_message")
         read_tool(event, payload)
         if event.command:
-            event.error = _command_error(text(payload, "tool_output")) or event.error
+            event.output, has_failed = _command_result(text(payload, "tool_output"))
+            event.error = (event.output or "failed") if has_failed else event.error
         return event
 
     def reply(self, payload: Payload, answer: Answer) -> Payload:
+        if answer.sends_back:
+            return {"followup_message": answer.text}
         if answer.denies:
             return {"permission": "deny", "agent_message": answer.text, "user_message": answer.text}
         return {"additional_context": answer.text}
@@ -54,6 +60,7 @@ class Cursor(Host):
 
     hooks_file = ".cursor/hooks.json"
     events = _EVENTS
+    stop_event = "stop"
     grouped = False
     versioned = True
     comments = True
@@ -71,17 +78,13 @@ def _working_folder(payload: Payload) -> str:
     return text(payload, "cwd")
 
 
-def _command_error(tool_output: str) -> str:
-    """Return what a command printed, if its output is JSON with an exit code other than 0."""
-    if not tool_output.startswith("{"):
-        return ""
+def _command_result(tool_output: str) -> tuple[str, bool]:
+    """Return what a command printed, and whether its output is JSON with an exit code other than 0."""
     try:
-        output = json.loads(tool_output)
+        output = json.loads(tool_output) if tool_output.startswith("{") else None
     except (ValueError, RecursionError):  # It is cut short, or is what the command itself printed.
-        return ""
-    if not at(output, "exitCode"):
-        return ""
-    return first_text(output, "stderr", "stdout", "output") or "failed"
+        return "", False
+    return first_text(output, "stderr", "stdout", "output"), bool(at(output, "exitCode"))
 
 
 HOST = Cursor()

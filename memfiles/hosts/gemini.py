@@ -21,6 +21,7 @@ _MOMENTS = {
     "BeforeAgent": "prompt",
     "BeforeTool": "before",
     "AfterTool": "after",
+    "AfterAgent": "stop",
     "SessionEnd": "end",
 }
 _ACTING_TOOLS = "run_shell_command|write_file|replace"
@@ -29,6 +30,7 @@ _EVENTS = {
     "BeforeAgent": None,
     "BeforeTool": f"^({_ACTING_TOOLS})$",
     "AfterTool": f"^({_ACTING_TOOLS}|read_file)$",
+    "AfterAgent": None,
     "SessionEnd": None,
 }
 _HOOK_NAME = "memfiles"
@@ -42,7 +44,7 @@ class Gemini(Host):
 
     def read(self, payload: Payload) -> Event | None:
         moment = _MOMENTS.get(text(payload.get("hook_event_name")))
-        if not moment:
+        if not moment or payload.get("stop_hook_active"):
             return None
         if payload.get("source") == "resume":
             moment = "resume"
@@ -54,11 +56,12 @@ class Gemini(Host):
             event.error = text(response, "error", "message") or "failed"
             event.heard = False
         elif event.command:
-            event.error = _command_error(text(response, "llmContent"))
+            event.output = text(response, "llmContent")
+            event.error = _command_error(event.output)
         return event
 
     def reply(self, payload: Payload, answer: Answer) -> Payload:
-        if answer.denies:
+        if answer.denies or answer.sends_back:
             return {"decision": "deny", "reason": answer.text}
         return nested_reply(payload, answer)
 
@@ -84,6 +87,7 @@ class Gemini(Host):
 
     hooks_file = ".gemini/settings.json"
     events = _EVENTS
+    stop_event = "AfterAgent"
     comments = True
     mcp_file = hooks_file
     todo = ("Start Gemini CLI at the repo's root, and trust the folder when it asks.",)

@@ -39,6 +39,7 @@ _MOMENTS = {
     "PreToolUse": "before",
     "PostToolUse": "after",
     "PostToolUseFailure": "after",
+    "Stop": "stop",
     "SessionEnd": "end",
 }
 _MOMENTS_BY_SOURCE = {"compact": "compacted", "resume": "resume"}
@@ -84,7 +85,7 @@ class Host(Protocol):
     def read(self, payload: Payload) -> Event | None:
         """Return the event that a hook was sent, or None if it is of no interest."""
         moment = _MOMENTS.get(text(payload.get("hook_event_name")))
-        if not moment:
+        if not moment or payload.get("stop_hook_active"):
             return None
         if moment == "start":
             moment = _MOMENTS_BY_SOURCE.get(text(payload, "source"), moment)
@@ -93,12 +94,23 @@ class Host(Protocol):
         event.prompt = text(payload, "prompt")
         if not payload.get("is_interrupt"):
             event.error = text(payload, "error")
+        response = payload.get("tool_response")
+        event.output = text(response) or f"{text(response, 'stdout')}\n{text(response, 'stderr')}"
+        event.call = text(payload, "tool_use_id")
+        event.transcript = text(payload, "transcript_path")
         read_tool(event, payload)
         return event
 
     def reply(self, payload: Payload, answer: Answer) -> Payload | str:
         """Return the JSON for stdout. Text in its place goes to stderr, with exit code 2."""
         return nested_reply(payload, answer)
+
+    def is_of_same_reply(self, event: Event, earlier_call: str, refused_ns: int) -> bool:
+        """Whether the model made a tool call together with an earlier one, and so before it had that one's refusal.
+
+        Calls whose hooks run side by side are told by their times, so this is for a host that runs them in turn.
+        """
+        return False
 
     def is_caller(self) -> bool:
         """Whether it is what runs another agent's hook, given that the payload has its field in `HOSTS`."""
@@ -129,6 +141,8 @@ class Host(Protocol):
     hooks_file: str
     # Each event, and the tools that it is wanted for.
     events: Mapping[str, str | None]
+    # The one of those that ends a turn. The first release didn't write it, and the others work without it.
+    stop_event: str = "Stop"
     # Whether the entries stand in groups that carry the matcher.
     grouped: bool = True
     # Whether the hooks file needs `"version": 1`.
@@ -225,6 +239,8 @@ def wired_hosts(repo: Repo) -> list[Host]:
 
 def nested_reply(payload: Payload, answer: Answer) -> Payload:
     """Return an answer in Claude Code's form."""
+    if answer.sends_back:
+        return {"decision": "block", "reason": answer.text}
     output = {"hookEventName": payload["hook_event_name"]}
     if answer.denies:
         output["permissionDecision"] = "deny"

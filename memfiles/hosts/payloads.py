@@ -4,13 +4,22 @@ Any field may be missing or of another type. The hosts differ in what they call 
 one name for two things, so one reader serves them all.
 """
 
+import json
+import os
+import time
+from functools import cached_property
+
+from memfiles.repo.script import Script
+
 Payload = dict[str, object]
 
 _SHELLS = ("Bash", "Shell", "PowerShell", "exec", "run_shell_command")
 _READERS = ("Read", "read_file")
+_LISTERS = ("Glob", "Grep", "LS", "glob", "grep_search", "list_directory")
 _EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "replace", "write_file")
 _PATCH_FILES = ("*** Add File: ", "*** Update File: ", "*** Delete File: ")
 _PATCH_MOVE = "*** Move to: "
+_TRANSCRIPT_TAIL_BYTES = 256 * 1024
 
 
 class Edit:
@@ -23,9 +32,10 @@ class Edit:
 
 
 class Event:
-    """`moment` is start, resume, compacted, prompt, before, after or end. A subagent's events name an `agent`.
+    """`moment` is start, resume, compacted, prompt, before, after, stop (a turn's end) or end (a session's).
 
-    Paths are as the host gave them. `error` is set if the tool failed.
+    A subagent's events name an `agent`. Paths are as the host gave them. `error` is set if the tool failed, and
+    `output` has what a command printed. `call` is the host's id for a tool call, in its `transcript`.
     """
 
     def __init__(self, moment: str, session: str, cwd: str) -> None:
@@ -37,17 +47,30 @@ class Event:
         self.command = ""
         self.reads: list[str] = []
         self.edits: list[Edit] = []
+        self.listings: list[str] = []
         self.error = ""
+        self.output = ""
+        self.call = ""
+        self.transcript = ""
+        self.received_ns = time.time_ns()
         # Some hosts drop whatever is said at some moments. Nothing is pushed then, so that it is still to come.
         self.heard = True
 
+    @cached_property
+    def script(self) -> Script | None:
+        return Script(self.command, self.cwd) if self.command else None
+
 
 class Answer:
-    """Text for the model or, with `denies`, the reason why the tool may not run. No answer ever allows one."""
+    """Text for the model. With `denies` it is why a tool may not run, and with `sends_back` why the turn may not end.
 
-    def __init__(self, text: str, *, denies: bool = False) -> None:
+    No answer ever allows a tool.
+    """
+
+    def __init__(self, text: str, *, denies: bool = False, sends_back: bool = False) -> None:
         self.text = text
         self.denies = denies
+        self.sends_back = sends_back
 
 
 # Fields
@@ -86,6 +109,23 @@ def content(value: object, *keys: str) -> str:
     return text(value, *keys) or "\n".join(block for block in blocks if isinstance(block, str))
 
 
+def last_rows(transcript: str, holding: bytes) -> list[object]:
+    """Return the rows near a transcript's end whose lines hold a text. There are none if it can't be read."""
+    try:
+        with open(transcript, "rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL_BYTES, 0))
+            lines = [line for line in file.read().splitlines() if holding in line]
+    except (OSError, ValueError):
+        return []
+    rows = []
+    for line in lines:
+        try:
+            rows.append(json.loads(line))
+        except ValueError:  # The first may be cut, and the last may still be being written.
+            continue
+    return rows
+
+
 # Tool calls
 
 
@@ -98,6 +138,8 @@ def read_tool(event: Event, payload: Payload) -> None:
         event.command = text(arguments, "command")
     elif name in _READERS and path:
         event.reads = [path]
+    elif name in _LISTERS:
+        event.listings = [folder for folder in (path, text(arguments, "dir_path")) if folder]
     elif name in _EDITORS and path:
         event.edits = edits_of(path, arguments)
     elif name in ("apply_patch", *_EDITORS):

@@ -11,14 +11,14 @@ from typing import NamedTuple
 from memfiles.errors import InvalidFileError
 from memfiles.hosts.host import Host, all_hosts, load_host
 from memfiles.hosts.payloads import Payload, at, content, first_text, text
-from memfiles.repo import shell
+from memfiles.repo import programs
 
 # A longer row is a picture or a dump, and is passed over without being held.
 _ROW_CHARACTERS = 4 * 1024 * 1024
 _HEAD_ROWS = 500
 _UNDECODED = re.compile(r"[\udc80-\udcff]")
 # From push.md.j2. What an agent does after that push, it has from a note.
-_OUR_PUSH = "memory has corrections that match this failure"
+_OUR_PUSH = " that match this failure:"
 
 _SHELLS = ("bash", "shell", "powershell", "run_shell_command")
 _EDITORS = ("edit", "write", "multiedit", "notebookedit", "replace", "write_file", "create", "apply_patch")
@@ -187,8 +187,8 @@ def _adds_note(script: str) -> bool:
     """Whether a script runs `memfiles add` or one of its kin, also through a launcher such as `uv run`."""
     if "memfiles" not in script:
         return False
-    for command in shell.commands(script):
-        for program, argument in pairwise(command.words):
+    for invocation in programs.invocations(script):
+        for program, argument in pairwise(invocation.words):
             if os.path.basename(program) == "memfiles" and argument.startswith("add"):
                 return True
     return False

@@ -16,7 +16,7 @@ _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\\:*?"<>|]|^\.|[. ]$|^$|^(?:con|prn|aux|
 _MAX_NAME_BYTES = 240
 _MAX_DEPTH = 8
 # Front matter is read as text, but JSON has a real boolean.
-_READERS = {**parse.READERS, "pinned": lambda value: parse.flag(str(value))}
+_READERS = parse.READERS | dict.fromkeys(("pinned", "protect"), lambda value: parse.flag(str(value)))
 
 
 def detect(source: SourceFile) -> bool:

@@ -35,7 +35,7 @@ def compose(content: Content) -> str:
     lines = []
     for name in READERS:
         value = getattr(content, name)
-        if name != "title" and is_set(value):
+        if name != "title" and is_set(name, value):
             lines += write_key(name, value)
     if lines:
         lines = ["---", *lines, "---"]
@@ -46,9 +46,11 @@ def compose(content: Content) -> str:
     return "\n".join(lines) + "\n"
 
 
-def is_set(value: object) -> bool:
-    """Whether a key with this value is written. A confidence of 0 is."""
-    return bool(value) or (value == 0 and value is not False)
+def is_set(name: str, value: object) -> bool:
+    """Whether a key with this value is written. A confidence of 0 is, and so is `remind: false`."""
+    if value is False:
+        return name == "remind"
+    return bool(value) or value == 0
 
 
 def write_key(name: str, value: object, indent: str = "") -> list[str]:

@@ -74,11 +74,12 @@ class Config(NamedTuple):
     packs: tuple[Pin, ...] = ()
     problems: tuple[ConfigProblem, ...] = ()
     edition: int = 1
+    reminders: bool = True
 
     @classmethod
     def from_json(cls, fields: Any) -> "Config":
         """Return the config that JSON has turned into lists."""
-        budget, files, allow, packs, problems, edition = fields
+        budget, files, allow, packs, problems, edition, reminders = fields
         return cls(
             budget,
             tuple(files),
@@ -86,6 +87,7 @@ class Config(NamedTuple):
             tuple(map(Pin._make, packs)),
             tuple(map(ConfigProblem._make, problems)),
             edition,
+            reminders,
         )
 
 
@@ -123,7 +125,12 @@ def read_config(data: bytes, file: str = CONFIG_FILE) -> Config:
     problems += _misspelt_keys(lines, file)
     # The first release passes over any value here, so none is an error.
     edition = _whole_number(values.get("edition")) or 1
-    return Config(budget, files, allow, packs, tuple(problems), edition)
+    try:
+        reminders = parse.flag(values.get("reminders", "true"))
+    except ValueError as error:
+        reminders = True
+        problems.append(ConfigProblem(file, lines["reminders"], f"reminders has no effect: {error}"))
+    return Config(budget, files, allow, packs, tuple(problems), edition, reminders)
 
 
 def usable_pins(value: object, file: str, line: int) -> tuple[tuple[Pin, ...], list[ConfigProblem]]:

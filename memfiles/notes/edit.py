@@ -46,7 +46,7 @@ def edit_yaml(data: bytes, file: str, changes: Mapping[str, object]) -> bytes:
     saved = Saved(data, file)
     lines = _ended_lines(saved)
     keys = yaml_keys(lines, file)
-    editor = _KeyEditor(saved.newline, is_written=lambda value: value is not None)
+    editor = _KeyEditor(saved.newline, is_written=lambda _, value: value is not None)
     edited = editor.apply(lines, keys, changes, end=len(lines))
     _require_others_kept(keys, yaml_keys(edited, file), changes, file)
     return saved.encode("".join(edited))
@@ -89,7 +89,7 @@ class _KeyEditor:
     """Changes keys in lines of YAML. A value for which `is_written` is false removes its key."""
 
     newline: str
-    is_written: Callable[[object], bool]
+    is_written: Callable[[str, object], bool]
 
     def apply(
         self,
@@ -106,7 +106,7 @@ class _KeyEditor:
             indent = _indent(lines[old_keys[0].start])
         added = []
         for name, value in changes.items():
-            if name not in keys and self.is_written(value):
+            if name not in keys and self.is_written(name, value):
                 added += write_key(name, value, indent)
         lines = lines[:end] + self._ended(added) + lines[end:]
         # From the bottom up, so that the keys above stay on their lines.
@@ -118,7 +118,7 @@ class _KeyEditor:
 
     def _changed_key(self, old: list[str], key: Key, value: object) -> list[str]:
         """Return the lines that take the place of a key's `old` ones."""
-        if not self.is_written(value):
+        if not self.is_written(key.written.lower(), value):
             return []
         if isinstance(value, tuple):
             value = list(value)
@@ -146,7 +146,7 @@ class _KeyEditor:
         elif key_name(key.written) == "links":
             merged = {"related": key.value}  # A bare list is short for this.
         merged.update(changes)
-        kept = {name: item for name, item in merged.items() if self.is_written(item)}
+        kept = {name: item for name, item in merged.items() if self.is_written(name, item)}
         if not kept:
             return []
         return self._rewritten(old, key, kept)

@@ -32,7 +32,7 @@ _TOO_DEEP = f"the front matter is nested over {MAX_DEPTH} levels deep; flatten i
 _NULLS = ("", "~", "null", "Null", "NULL")
 _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
 # In these a leading `*`, `{` or `[` is part of a pattern.
-_PATTERN_KEYS = ("paths", "globs", "applyto", "files", "guard")
+_PATTERN_KEYS = ("paths", "globs", "applyto", "files", "guard", "changes_with")
 
 # A key and its colon. A plain word needs no space after that.
 _KEY = re.compile(r"""("[^"]*"|'[^']*'|[^\s#\-\[\]{}"':][^:#]*):(?=\s|$)|([A-Za-z_]+):(?!//)""")

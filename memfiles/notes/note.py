@@ -1,6 +1,7 @@
 """What a note is."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 FOLDERS = {
     "convention": "conventions",
@@ -44,6 +45,18 @@ class Content:
     source: str | None = None
     outcome: str | None = None
     guard: dict[str, str] = field(default_factory=dict)
+    protect: bool = False
+    changes_with: str | None = None
+    must_run: str | None = None
+    # The cues in place of the derived ones, or False for no reminder.
+    remind: tuple[str, ...] | Literal[False] | None = None
+
+
+def guards_by_kind(note: Content) -> dict[str, str]:
+    """Return the pattern or the command of each guard that a note has. That of `protect` is the note's paths."""
+    others = {"protect": note.protect and ", ".join(note.paths), "changes_with": note.changes_with}
+    others["must_run"] = note.must_run
+    return note.guard | {kind: value for kind, value in others.items() if value}
 
 
 @dataclass(frozen=True, kw_only=True)

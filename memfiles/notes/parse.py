@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Literal
 
 from memfiles.errors import InvalidFileError, MergeConflictError
 from memfiles.notes import markdown
@@ -16,6 +16,11 @@ from memfiles.repo import patterns, timed
 # The processor time for compiling a guard and trying it on empty text. An honest one takes a hundredth of this.
 _PATTERN_SECONDS = 0.1
 _SECONDS_PER_CHARACTER = 0.00005
+
+_LONGEST_COMMAND = 300
+_MOST_CUES = 12
+# The first release kept and ignored these keys, so a note with a bad one must still open.
+_NEWER_KEYS = ("protect", "changes_with", "must_run", "remind")
 
 _TRUE = ("true", "yes", "on", "y", "1")
 _FALSE = ("false", "no", "off", "n", "0")
@@ -129,6 +134,36 @@ def guard(value: object) -> dict[str, str]:
     return {name.lower(): _expression(pattern) for name, pattern in value.items() if pattern}
 
 
+def pattern(value: object) -> str | None:
+    """Return one path or pattern. Several are joined into one that matches any of them."""
+    found = paths(value)
+    if len(found) > 1:
+        return "{" + ",".join(found) + "}"
+    return found[0] if found else None
+
+
+def command(value: object) -> str | None:
+    """Return one line of shell."""
+    if not isinstance(value, str) or len(value) > _LONGEST_COMMAND or "\n" in value.strip():
+        raise ValueError(f"expected one command of up to {_LONGEST_COMMAND} characters, such as `make test`")
+    if value.strip().lower() in _TRUE + _FALSE or not re.search(r"[^\W\d]", value):
+        raise ValueError("expected the command that must be run, such as `make test`")
+    return value.strip()
+
+
+def reminder(value: object) -> tuple[str, ...] | Literal[False] | None:
+    """Return the literal cues, False for no reminder, or None for the derived cues."""
+    if isinstance(value, str | bool) and str(value).lower() in _TRUE + _FALSE:
+        return None if flag(str(value)) else False
+    texts = [value] if isinstance(value, str) else value
+    if not isinstance(texts, list | tuple) or not all(isinstance(item, str | None) for item in texts):
+        raise ValueError("expected false, or a list of commands and code such as [npm install, 'eval(']")
+    found = _unique(one_line(item) for item in texts if item and item.strip())
+    if len(found) > _MOST_CUES or any(len(item) > _LONGEST_COMMAND for item in found):
+        raise ValueError(f"expected up to {_MOST_CUES} cues of up to {_LONGEST_COMMAND} characters; shorten the list")
+    return found or None
+
+
 def _unique(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(texts))
 
@@ -172,14 +207,21 @@ READERS: dict[str, Callable[[object], Any]] = {
     "source": text,
     "outcome": outcome,
     "guard": guard,
+    "protect": flag,
+    "changes_with": pattern,
+    "must_run": command,
+    "remind": reminder,
 }
 
 
-def parse(text: str, file: str, kind: str) -> Content:
-    """Return the content of a note's text, which has LF line ends. Raises InvalidFileError rather than guess."""
+def parse(text: str, file: str, kind: str, ignored: list[InvalidFileError] | None = None) -> Content:
+    """Return the content of a note's text, which has LF line ends. Raises InvalidFileError rather than guess.
+
+    What is wrong with a key that the note can do without is added to `ignored`.
+    """
     _refuse_conflict(text, file)
     header = read_header(text, file)
-    values = _read_values(header.keys, file)
+    values = _read_values(header.keys, file, [] if ignored is None else ignored)
     title, body = _title_and_body(values.pop("title", ""), markdown.trim(header.body))
     if not title:
         raise InvalidFileError(file, 1, "the note is empty; write something in it, or delete it")
@@ -198,7 +240,7 @@ def wikilinks(body: str) -> list[str]:
     return [reference(target) for target in targets]
 
 
-def _read_values(keys: dict[str, Key], file: str) -> dict[str, Any]:
+def _read_values(keys: dict[str, Key], file: str, ignored: list[InvalidFileError]) -> dict[str, Any]:
     """Return the value of each known key that has one."""
     values = {}
     for name, read in READERS.items():
@@ -208,7 +250,13 @@ def _read_values(keys: dict[str, Key], file: str) -> dict[str, Any]:
         try:
             values[name] = read(key.value)
         except ValueError as error:
-            raise InvalidFileError(file, key.start + 1, f"{name}: {error}") from None
+            if name not in _NEWER_KEYS:
+                raise InvalidFileError(file, key.start + 1, f"{name}: {error}") from None
+            ignored.append(InvalidFileError(file, key.start + 1, f"{name} has no effect: {error}"))
+    if values.get("protect") and not values.get("paths"):
+        problem = "protect has no effect: it needs `paths`, which name the files to protect"
+        ignored.append(InvalidFileError(file, keys["protect"].start + 1, problem))
+        del values["protect"]
     return values
 
 

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 PROBE = "memfiles-doctor"
 # Marks a note that the host read in the committed block, which is not quite a push.
 LOADED = "loaded:"
+# Marks a folder whose corrections were pushed when it was listed.
+LISTED = "listed:"
 
 MAX_BYTES = 256 * 1024
 _TEXT_CHARACTERS = 1000
@@ -88,6 +90,10 @@ class Journal:
             files.append(self._marks_file(agent), "".join(f"{mark}\n" for mark in marks))
         except OSError:
             return
+
+    def can_remember(self) -> bool:
+        """Whether marks can be written."""
+        return state.writable(folder(self.repo))
 
     def clear_marks(self, agent: str = "") -> None:
         """Start afresh, for an agent that has lost its context."""
@@ -201,14 +207,18 @@ def _recordable(value: object) -> object:
     return redact_freely(value[: 8 * _TEXT_CHARACTERS])[:_TEXT_CHARACTERS].encode(errors="replace").decode()
 
 
-def _read(path: str) -> list[Record]:
-    """Return a file's records. A line that a crash left unfinished is passed over."""
+def read_json_lines(path: str) -> list[Record]:
+    """Return the object on each line of a log. A line that a crash left unfinished is passed over."""
     found = []
     for line in (files.read(path) or b"").splitlines():
         try:
             record = json.loads(line)
         except ValueError:
             continue
-        if isinstance(record, dict) and isinstance(record.get("time"), str) and "event" in record:
+        if isinstance(record, dict):
             found.append(record)
     return found
+
+
+def _read(path: str) -> list[Record]:
+    return [record for record in read_json_lines(path) if isinstance(record.get("time"), str) and "event" in record]

@@ -44,6 +44,7 @@ NAMESPACES = {
     "vocabulary": _FOR_EVERY_NOTE,  # a version of a note: its distinct words, as the first release read them
     "terms": _USUAL,  # a version of a note: its search terms, while it waits for the index
     "mentions": _USUAL,  # a version of a note: the paths and symbols in its text
+    "cues": _FOR_EVERY_NOTE,  # a version of a note: what it reminds of
     "stance": _USUAL,  # a title: what it is about, and how often it is negated
     "line": _USUAL,  # a version of a note, a template and labels: the line that agents get
     "text": _USUAL,  # a template and its variables: the rendered text

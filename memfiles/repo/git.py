@@ -6,6 +6,7 @@ Paths start at the repo root. No query writes to the index. `history` reads whol
 import codecs
 import os
 import posixpath
+import re
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -27,6 +28,7 @@ RAW_DIFF = ("--raw", "-z", "-r", "--no-abbrev")
 _SUBMODULE_MODE = "160000"
 _MOST_LINKS = 8
 _BLOBS_AT_ONCE = 500
+_PATCH = ("--patch", "-U0", "-M", "--ignore-submodules")
 _FIND_RENAMES = ("-M", "-l3000")
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-maintenance", "--filter=blob:none")
 # Git sets these for a hook, and they would send a command to that hook's repository and not to ours.
@@ -124,6 +126,20 @@ def merge_base(repo: Repo, first: str, second: str) -> str | None:
     return _answer(repo, "merge-base", first, second)
 
 
+def review_base(repo: Repo) -> str | None:
+    """Return the commit at which HEAD left the default branch, or HEAD where there is no other branch to go by."""
+    default = start_default_branch(repo)()
+    return (default and merge_base(repo, default, "HEAD")) or head(repo)
+
+
+def was_committed_here(repo: Repo, file: str) -> bool:
+    """Whether the last commit to change a file was made in this clone, going by the reflogs."""
+    commit = _answer(repo, "rev-list", "--max-count=1", "HEAD", "--", literal(file))
+    entries = (_answer(repo, "log", "--walk-reflogs", "--all", "--format=%H %gs") or "").splitlines()
+    made = tuple(f"{commit} {action}:" for action in ("commit", "commit (amend)", "commit (initial)"))
+    return any(entry.startswith(made) for entry in entries)
+
+
 def commit_time(repo: Repo, commit: str) -> int:
     """Return when a commit was made, in seconds since 1970."""
     return int(_run(repo, "rev-list", "--timestamp", "--max-count=1", commit, "--").split()[0])
@@ -132,6 +148,11 @@ def commit_time(repo: Repo, commit: str) -> int:
 def last_commit_by(repo: Repo, seconds: int) -> str | None:
     """Return the last commit that HEAD's first parents had by this time."""
     return _answer(repo, "rev-list", "--first-parent", "--max-count=1", f"--min-age={seconds}", "HEAD", "--")
+
+
+def recent_commits(repo: Repo, most: int) -> list[str]:
+    """Return HEAD's latest commits that are no merges, newest first."""
+    return _lines(repo, "rev-list", "--no-merges", f"--max-count={most}", "HEAD", "--") if head(repo) else []
 
 
 def root_commit(repo: Repo, tip: str) -> str | None:
@@ -263,6 +284,15 @@ def list_index(repo: Repo, *pathspecs: str, index: str | None = None) -> list[Li
     return found
 
 
+def lines_holding(repo: Repo, texts: Sequence[str], *, leaving_out: str) -> list[tuple[str, str]]:
+    """Return each line of the tracked text files on disk that holds all of these texts in any case, with its file."""
+    wanted = [word for text in texts for word in ("--and", "-e", text.partition("\n")[0].replace("\0", ""))][1:]
+    options = ("-z", "-I", "-F", "-i", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules")
+    output = _run(repo, "grep", *options, *wanted, "--", f":(exclude){leaving_out}", ok=(0, 1))
+    rows = (row.partition("\0") for row in output.decode(errors="replace").split("\n") if row)
+    return [(file, line) for file, _, line in rows]
+
+
 def literal(file: str) -> str:
     """Return a pathspec in which no character of a file's name is a wildcard."""
     return f":(literal){file}"
@@ -364,7 +394,18 @@ def files_changed_on_disk(repo: Repo, base: str) -> list[str]:
 def patch(repo: Repo, base: str, *, staged: bool) -> list[PatchHunk]:
     """Return the lines in which the index, or the tracked files on disk, differ from `base`."""
     place = ["--cached"] if staged else []
-    output = _run(repo, "diff-index", *place, "--patch", "-U0", "-M", "--ignore-submodules", base, "--")
+    return _parse_patch(_run(repo, "diff-index", *place, *_PATCH, base, "--"))
+
+
+def patches_in(repo: Repo, commits: Iterable[str]) -> dict[str, list[PatchHunk]]:
+    """Return the lines that each commit changed."""
+    output = _run(repo, "diff-tree", "--stdin", "--root", "-r", *_PATCH, stdin=_one_per_line(commits))
+    # No line of a patch is only a commit's name.
+    _, *parts = re.split(rb"(?m)^([0-9a-f]{40,64})$", output)
+    return {commit.decode(): _parse_patch(text) for commit, text in zip(parts[::2], parts[1::2], strict=True)}
+
+
+def _parse_patch(output: bytes) -> list[PatchHunk]:
     hunks: list[PatchHunk] = []
     old_file = file = ""
     number = 0
@@ -505,8 +546,13 @@ def remove_config_section(repo: Repo, section: str) -> None:
 
 
 def may_record_sessions(repo: Repo) -> bool:
-    """Whether `memfiles.record` is on. A value that git can't read as true counts as a no."""
-    return _answer(repo, "config", "--type=bool", "--default=true", "--get", "memfiles.record") == "true"
+    """Whether `memfiles.record` is on."""
+    return _is_on(repo, "memfiles.record")
+
+
+def may_remind(repo: Repo) -> bool:
+    """Whether `memfiles.reminders` is on."""
+    return _is_on(repo, "memfiles.reminders")
 
 
 def hooks_dir(repo: Repo) -> str:
@@ -649,6 +695,11 @@ def _describe_objects(repo: Repo, form: str, names: Sequence[str]) -> list[str]:
     if not names:
         return []
     return _lines(repo, "cat-file", f"--batch-check={form}", "--buffer", stdin=_one_per_line(names))
+
+
+def _is_on(repo: Repo, key: str) -> bool:
+    """Whether a setting is true, as it is by default. A value that git can't read as true counts as a no."""
+    return _answer(repo, "config", "--type=bool", "--default=true", "--get", key) == "true"
 
 
 def _rename_options(renames: bool) -> Sequence[str]:

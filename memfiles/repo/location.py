@@ -83,6 +83,34 @@ class Repo:
                 return file
         raise UsageError(f"{typed} is outside the repository; name a path under {self.root}")
 
+    def own_files(self, paths: list[str], cwd: str = "") -> list[str]:
+        """Return these paths as seen from the root, without those outside the work tree or in a repo inside it."""
+        found = []
+        for path in paths:
+            try:
+                file = self.inside(path, cwd)
+            except (UsageError, ValueError):
+                continue
+            owner = owner_of(self.path(file)) if "/" in file else self
+            is_in_other = owner and owner.root.startswith(self.root + os.sep)
+            if file.split("/")[0] not in (".git", ".") and not is_in_other:
+                found.append(file)
+        return list(dict.fromkeys(found))
+
+
+def owner_of(path: str) -> Repo | None:
+    """Return the repo whose memory is about a path, which needn't exist. A submodule with none has its parent's."""
+    folder = os.path.abspath(path)
+    while not os.path.isdir(folder) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    try:
+        repo = Repo.find(folder)
+        while not repo.has_store and os.path.isfile(repo.path(".git")) and repo.git_dir == repo.common_dir:
+            repo = Repo.find(os.path.dirname(repo.root))
+    except NotFoundError:
+        return None
+    return repo
+
 
 def _git_dir(folder: str) -> str | None:
     """Return the git directory of a work tree's root, or None if `folder` is no such root."""

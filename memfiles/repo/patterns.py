@@ -180,3 +180,8 @@ class Listing:
 def is_file(root: str, pattern: str) -> bool:
     """Whether a pattern is the plain name of a file in the work tree at `root`."""
     return is_literal(pattern) and os.path.isfile(os.path.join(root, pattern))
+
+
+def looks_like_file(pattern: str) -> bool:
+    """Whether a pattern is a plain name with an extension."""
+    return is_literal(pattern) and "." in basename(pattern)[1:]

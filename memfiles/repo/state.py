@@ -56,6 +56,11 @@ def models_dir() -> str:
     return os.path.join(_user_dir("XDG_CACHE_HOME", ".cache"), "models")
 
 
+def visits_dir() -> str:
+    """Return the folder that lists, for each agent's turn, the repos that it has acted in from outside them."""
+    return os.path.join(_user_dir("XDG_CACHE_HOME", ".cache"), "visits")
+
+
 def personal_config() -> str:
     """Return the file that lists the packs that the user has in every repo."""
     return os.path.join(_user_dir("XDG_CONFIG_HOME", ".config"), "config.yaml")

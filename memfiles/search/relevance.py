@@ -37,7 +37,7 @@ _LOG_LINE = (
     r"|^(?:\s{2}|\t|[$>] )"  # an indent, or a shell's prompt
     r"|:\d+:\d"  # a stack frame
 )
-_ERROR = r"(?i)error|exception|fail|fatal|panic|denied|refused|cannot|not found"
+_ERROR = r"(?i)error|exception|fail|fatal|panic|denied|refused|cannot|not found|timed out"
 # A capital in the middle of a sentence, as in Redis, or an error code, as ERESOLVE.
 _NAME = r"(?<=[a-z,] )[A-Z][a-z]\w{2,}|\bE[A-Z]{5,}\b"
 
@@ -50,10 +50,19 @@ class _Answer(NamedTuple):
 
 
 def clear_matches(
-    snapshot: Snapshot, text: str, among: Sequence[Entry], context: SearchContext, *, asked: bool = False
+    snapshot: Snapshot,
+    text: str,
+    among: Sequence[Entry],
+    context: SearchContext,
+    *,
+    asked: bool = False,
+    is_error: bool = False,
 ) -> list[Match]:
-    """Return the notes that clearly match a text, best first. Less will do for a goal that was `asked` about."""
-    queries = _queries(text, among)
+    """Return the notes that clearly match a text, best first. Less will do for a goal that was `asked` about.
+
+    The errors that a prompt quotes are matched against corrections only, unless the whole text `is_error`.
+    """
+    queries = _queries(text, among, is_error)
     if not queries:
         return []
     scorer = scorer_for(snapshot, list(queries), context)
@@ -97,7 +106,7 @@ def error_lines(text: str) -> list[str]:
     return list(dict.fromkeys(found))[:_MOST_ERRORS]
 
 
-def _queries(text: str, among: Sequence[Entry]) -> dict[str, Sequence[Entry]]:
+def _queries(text: str, among: Sequence[Entry], is_error: bool) -> dict[str, Sequence[Entry]]:
     """Return the parts of a text that are matched, each with the notes that may answer it."""
     if len(text) > MAX_QUERY:
         start = text[: MAX_QUERY // 2]
@@ -106,9 +115,9 @@ def _queries(text: str, among: Sequence[Entry]) -> dict[str, Sequence[Entry]]:
     queries = dict.fromkeys(requests(text), among)
     errors = error_lines(text)
     if errors:
-        corrections = [entry for entry in among if entry.kind == "correction"]
+        answering = [entry for entry in among if is_error or entry.kind == "correction"]
         for line in errors:
-            queries.setdefault(line, corrections)
+            queries.setdefault(line, answering)
     return {query: entries for query, entries in queries.items() if entries}
 
 

@@ -25,13 +25,17 @@ _DEBRIS = (".#", "._")
 
 
 class Trouble(NamedTuple):
-    """Why a note can't be read, or what the gate found in it. Only the gate's findings have a fingerprint."""
+    """Why a note can't be read, or what the gate found in it. Only the gate's findings have a fingerprint.
+
+    One that `is_minor` is about a key that is passed over, and the note is still served.
+    """
 
     code: str
     line: int
     message: str
     fingerprint: str = ""
     is_merge_conflict: bool = False
+    is_minor: bool = False
 
 
 class Entry(NamedTuple):

@@ -34,9 +34,13 @@ class Logged(Change):
 
 @dataclass(frozen=True, kw_only=True)
 class Shown(Note):
-    """A note, and the `commit`, `author` and `time` of its addition, where git's history has that."""
+    """A note, and the `commit`, `author` and `time` of its addition, where git's history has that.
+
+    `stops` is a line on what it stops.
+    """
 
     added: dict[str, str] | None
+    stops: str = ""
 
 
 class NoteEvent(NamedTuple):

@@ -15,6 +15,7 @@ _BATCH = 1000
 _MANY_NOTES = 250
 # What an agent can least do without is read first.
 _URGENT_KINDS = {"correction": 0, "convention": 1}
+_URGENT_KEYS = (b"\nguard", b"\nprotect", b"\nchanges_with", b"\nmust_run", b"\npinned")
 
 
 class Deadline:
@@ -81,4 +82,4 @@ def _load_batch(cache: Cache, texts: dict[NoteFile, bytes | str], deadline: Dead
 
 
 def _may_be_guarded_or_pinned(data: bytes | str) -> bool:
-    return isinstance(data, bytes) and (b"\nguard" in data or b"\npinned" in data)
+    return isinstance(data, bytes) and any(key in data for key in _URGENT_KEYS)

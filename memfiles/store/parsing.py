@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from memfiles.errors import InvalidFileError, MergeConflictError
 from memfiles.notes.gate import scan
-from memfiles.notes.note import Content
+from memfiles.notes.note import Content, guards_by_kind
 from memfiles.notes.parse import parse
 from memfiles.repo.text import decode
 from memfiles.store.entry import LOCAL, MAX_BYTES, TOO_LARGE, Entry, Trouble, kind_of, name_of
@@ -23,19 +23,22 @@ def read_note(key: str, file: str, place: str, origin: str, data: bytes | str) -
     """Parse and gate a note. `data` is the file's bytes, or the reason why they can't be had."""
     prefix = "" if origin in LOCAL else f"{origin}:"
     entry = Entry(key, file, place, origin, prefix + name_of(place), kind_of(place))
+    ignored: list[InvalidFileError] = []
     try:
         if not place.isprintable() or scan.defuse(place) != place or scan.scan(place):
             raise InvalidFileError(file, 1, "the file's name holds markup or control characters; rename it")
-        content, threats = examine(data, file, entry.kind)
+        content, threats = examine(data, file, entry.kind, ignored)
     except InvalidFileError as error:
         message = scan.defuse(scan.redact(error.problem))
         trouble = Trouble("invalid", error.line, message, is_merge_conflict=isinstance(error, MergeConflictError))
         return Parsed(entry._replace(trouble_json=json.dumps([trouble])))
+    troubles = threats + [Trouble("invalid", error.line, error.problem, is_minor=True) for error in ignored]
     if prefix:
         content = _confined(content, prefix)
     safe = _defused(vars(content))
-    # A guard's pattern is run, not read, and would stop matching if it were changed.
-    safe["guard"] = content.guard
+    # These are matched, not read, and would stop matching if they were changed.
+    for name in ("guard", "changes_with", "must_run", "remind"):
+        safe[name] = getattr(content, name)
     safe["paths"] = [path if path.isprintable() else scan.defuse(path) for path in content.paths]
     entry = entry._replace(
         created=content.created or "",
@@ -47,21 +50,23 @@ def read_note(key: str, file: str, place: str, origin: str, data: bytes | str) -
         path_lines="" if "**" in content.paths else "\n".join(safe["paths"]),
         tag_lines="\n".join(content.tags).casefold(),
         link_lines="\n".join(dict.fromkeys(name for ids in safe["links"].values() for name in ids)),
-        guarded=bool(content.guard),
-        trouble_json=json.dumps(threats) if threats else "",
+        guarded=bool(guards_by_kind(content)),
+        trouble_json=json.dumps(troubles) if troubles else "",
         supersedes_lines="\n".join(safe["supersedes"]),
     )
     return Parsed(entry, safe)
 
 
-def examine(data: bytes | str, file: str, kind: str) -> tuple[Content, list[Trouble]]:
+def examine(
+    data: bytes | str, file: str, kind: str, ignored: list[InvalidFileError] | None = None
+) -> tuple[Content, list[Trouble]]:
     """Return a note's content as written, and what the gate finds in it. Raises InvalidFileError."""
     if isinstance(data, str):
         raise InvalidFileError(file, 1, data)
     if len(data) > MAX_BYTES:
         raise InvalidFileError(file, 1, TOO_LARGE)
     text = decode(data, file)
-    content = parse(text, file, kind)
+    content = parse(text, file, kind, ignored)
     threats = {threat.fingerprint: threat for threat in scan.scan(text)}
     if "\\" in text.partition("\n---")[0]:
         # YAML's escapes can spell what the file's own text doesn't show.

@@ -53,8 +53,11 @@ class Snapshot:
         self.votes = votes or {}
         self.all = sorted(found, key=attrgetter("file"))
         self.troubles: dict[Entry, list[Trouble]] = {}
+        self.ignored_keys: list[tuple[Entry, Trouble]] = []
         for entry in filter(attrgetter("trouble_json"), self.all):
-            troubles = [trouble for trouble in entry.troubles if trouble.fingerprint not in config.allow]
+            self.ignored_keys += [(entry, trouble) for trouble in entry.troubles if trouble.is_minor]
+            grave = [trouble for trouble in entry.troubles if not trouble.is_minor]
+            troubles = [trouble for trouble in grave if trouble.fingerprint not in config.allow]
             if troubles:
                 self.troubles[entry] = troubles
         self.entries = self.all
@@ -104,6 +107,7 @@ class Snapshot:
         """One line for each thing that is left out. What is wrong inside a pack is told when it is fetched."""
         lines = [str(problem) for problem in self.config.problems]
         lines += [explain(entry.file, troubles[0]) for entry, troubles in self.troubles.items() if not entry.in_pack]
+        lines += [explain(entry.file, trouble) for entry, trouble in self.ignored_keys if not entry.in_pack]
         if self.missing:
             names = ", ".join(pin.name for pin in self.missing)
             lines.append(f"leaving out {names}, which this machine lacks; run `memfiles pack update --locked`")
@@ -318,7 +322,9 @@ class Snapshot:
             content[name] = tuple(content[name])
         content["links"] = {kind: tuple(ids) for kind, ids in content["links"].items()}
         if not entry.guarded:  # A pack's guards count only where its pin says so.
-            content["guard"] = {}
+            content |= {"guard": {}, "protect": False, "changes_with": None, "must_run": None}
+        if content["remind"]:
+            content["remind"] = tuple(content["remind"])
         if entry.key in self._overrides:
             content["superseded_by"] = self.id(self._overrides[entry.key])
         return Note(**content, id=self.id(entry), file=entry.file, status=self.status(entry), origin=entry.origin)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from memfiles.errors import MemfilesError, UsageError
 from memfiles.notes.compare import are_opposites, are_same
+from memfiles.notes.compose import is_set
 from memfiles.notes.note import KINDS, Content
 from memfiles.notes.parse import parse
 from memfiles.repo import files
@@ -19,7 +20,7 @@ from memfiles.store.entry import Entry, name_of, place_for
 from memfiles.store.snapshot import Snapshot, random_ending
 from memfiles.store.store import Store
 from memfiles.write.advisor import advise, advisor
-from memfiles.write.options import AddOptions, check_validity, front_matter
+from memfiles.write.options import AddOptions, check_protected, check_validity, front_matter
 
 # Search passes a share of a note's score over its links, and more of them would spread it thin.
 _MOST_LINKS = 3
@@ -96,6 +97,7 @@ def _prepare(store: Store, snapshot: Snapshot, kind: str, title: str, body: str,
     keys = front_matter(store, snapshot, options)
     keys["guard"] = {name: pattern for name, pattern in keys.get("guard", {}).items() if pattern}
     check_validity(keys.get("valid_from"), keys.get("valid_until"))
+    check_protected(keys.get("protect", False), keys.get("paths", ()))
     private = options.get("private", False)
     reference = options.get("supersedes")
     old = snapshot.find(reference) if reference else None
@@ -117,7 +119,7 @@ def _says_it_all(store: Store, entry: Entry, new: Addition) -> bool:
         return False
     if any(set(ids) - set(other.links.get(kind, ())) for kind, ids in content.links.items()):
         return False
-    given = {name: value for name, value in vars(content).items() if value and name not in _INCIDENTAL}
+    given = {name: value for name, value in vars(content).items() if is_set(name, value) and name not in _INCIDENTAL}
     return replace(other, **given) == other
 
 

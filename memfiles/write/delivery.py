@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from memfiles.enforce import code
-from memfiles.enforce.added import is_in_block
+from memfiles.checks.trials import what_it_stops
+from memfiles.enforce import added, code, file_guards
 from memfiles.enforce.from_notes import guards_of
 from memfiles.enforce.guard import Guard
 from memfiles.errors import InvalidFileError
@@ -22,6 +22,9 @@ from memfiles.write.options import NoteOptions
 # How much of the existing code a new guard is tried on.
 _FILE_BYTES = 1024 * 1024
 _ALL_BYTES = 50 * 1024 * 1024
+_RECENT_COMMITS = 100
+_REPLAY_SECONDS = 5
+_GUARDS_ON_FILES = ("guard_code", "guard_protect", "guard_with", "guard_run")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,11 +43,15 @@ def delivery(
     if options.get("supersedes"):
         replaced = [snapshot.id(old) for old in snapshot.entries if old.superseded_by == snapshot.id(entry)]
         said.append(f"It replaces {', '.join([*replaced, *snapshot.note(entry).supersedes])}.")
+    trial = []
     if options.get("guard_command"):
-        said.append("Its guard refuses a command that starts with a match, so the pattern must name the program.")
-    if options.get("guard_code"):
-        said += [_existing_matches(repo, guard) for guard in guards_of(snapshot) if guard.file == entry.file]
-    return " ".join(said)
+        trial.append("The pattern must name the program; try it with `memfiles why --command`.")
+    if any(options.get(name) for name in _GUARDS_ON_FILES):
+        for guard in (guard for guard in guards_of(snapshot) if guard.file == entry.file):
+            trial += [_existing_matches(repo, guard)] if options.get("guard_code") else []
+            trial.append(_recent_firings(repo, guard))
+    lines = (said, [what_it_stops(repo, snapshot, entry), *trial])
+    return "\n".join(filter(None, (" ".join(filter(None, line)) for line in lines)))
 
 
 def _when_pushed(snapshot: Snapshot, entry: Entry, has_hook: Callable[[], bool]) -> str:
@@ -98,7 +105,7 @@ def _existing_matches(repo: Repo, guard: Guard) -> str:
     found, slow = code.violations([guard], hunks)
     if slow:
         return "Its guard ran out of time on the existing code, and would stop nothing; simplify the pattern."
-    matches = [line for _, line in found if not is_in_block(repo, line, staged=False)]
+    matches = [line for _, line in found if not added.is_in_block(repo, line, staged=False)]
     if not matches:
         return "Its guard matches 0 existing lines, and stops a commit that adds one."
     count = "1 existing line" if len(matches) == 1 else f"{len(matches):,} existing lines"
@@ -127,3 +134,30 @@ def _existing_code(repo: Repo, guard: Guard) -> tuple[list[code.Hunk], bool]:
         if room <= 0:
             return hunks, False
     return hunks, True
+
+
+def _recent_firings(repo: Repo, guard: Guard) -> str:
+    """Say how many recent commits a guard would have objected to, so that one which is too wide shows at once."""
+    limited = repo.with_time_limit(_REPLAY_SECONDS)
+    try:
+        commits = git.recent_commits(limited, _RECENT_COMMITS)
+        changes = git.changes_in(limited, commits)
+        patches = git.patches_in(limited, commits) if guard.code else {}
+    except (TimeoutError, git.GitError):
+        return ""
+    fired = [commit for commit in commits if _would_fire(guard, changes.get(commit, []), patches.get(commit, []))]
+    if not commits:
+        return ""
+    verb = "applied to" if guard.must_run else "fired on"
+    last = "the last commit" if len(commits) == 1 else f"the last {len(commits)} commits"
+    return f"It would have {verb} {len(fired)} of {last}" + (f", most recently {fired[0][:9]}." if fired else ".")
+
+
+def _would_fire(guard: Guard, changes: list[git.FileChange], patch: list[git.PatchHunk]) -> bool:
+    changed = [change.file for change in changes]
+    if guard.protect and any(change.old and guard.covers(change.old) for change in changes):
+        return True
+    if file_guards.without_companion([guard], changed, changed) or (guard.must_run and any(map(guard.covers, changed))):
+        return True
+    found, _ = code.violations([guard], added.hunks_of(patch))
+    return bool(found)

@@ -15,7 +15,7 @@ from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 from memfiles.write.add import ended, overridden
-from memfiles.write.options import NoteOptions, When, check_validity, front_matter, listed
+from memfiles.write.options import NoteOptions, When, check_protected, check_validity, front_matter, listed
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ def edit(store: Store, reference: str, options: NoteOptions) -> str:
         start = changes.get("valid_from", note.valid_from)
         if "valid_from" in changes or "valid_until" in changes:
             check_validity(start, changes.get("valid_until", note.valid_until))
+        check_protected(changes.get("protect", note.protect), changes.get("paths", note.paths))
         others = {}
         supersedes = options.get("supersedes")
         if supersedes:

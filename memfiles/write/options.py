@@ -15,7 +15,10 @@ When = str | date
 
 
 class NoteOptions(TypedDict, total=False):
-    """What `add` and `edit` take. `paths` start at the repo root. `links` maps a type of link to ids."""
+    """What `add` and `edit` take. `paths` start at the repo root. `links` maps a type of link to ids.
+
+    `remind` is False for no reminder, True for the cues that the note's words give, or the cues to have in their place.
+    """
 
     paths: Sequence[str]
     tags: Sequence[str]
@@ -26,6 +29,10 @@ class NoteOptions(TypedDict, total=False):
     confidence: float | None
     guard_command: str | None
     guard_code: str | None
+    guard_protect: bool | None
+    guard_with: str | None
+    guard_run: str | None
+    remind: Sequence[str] | bool | None
     supersedes: str | None
 
 
@@ -64,6 +71,12 @@ def front_matter(store: Store, snapshot: Snapshot, options: NoteOptions) -> dict
         # Both kinds of guard go under one key.
         keys[key] = keys[key] | value if key in keys else value
     return keys
+
+
+def check_protected(protect: bool, paths: Sequence[str]) -> None:
+    """Refuse to protect every file."""
+    if protect and not paths:
+        raise UsageError("guard-protect needs a path, which names the files to protect; add --path")
 
 
 def check_validity(valid_from: str | None, valid_until: str | None) -> None:
@@ -106,4 +119,8 @@ def _readers(store: Store, snapshot: Snapshot) -> dict[str, tuple[str, Callable[
         "source": ("source", parse.text),
         "guard_command": ("guard", partial(guard, "command")),
         "guard_code": ("guard", partial(guard, "code")),
+        "guard_protect": ("protect", bool),
+        "guard_with": ("changes_with", parse.pattern),
+        "guard_run": ("must_run", lambda given: parse.command(given) if given else None),
+        "remind": ("remind", parse.reminder),
     }

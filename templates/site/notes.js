@@ -4,7 +4,7 @@ const STATES = new Map([
   ["", ["In force", (note) => note.status === "active"]],
   ["attention", ["Needs attention", (note) => note.findings.length]],
   ["pinned", ["Pinned", (note) => note.pinned]],
-  ["guard", ["With a guard", (note) => note.guard]],
+  ["guard", ["With a guard", (note) => note.guarded]],
   ["ended", ["Ended", (note) => note.status === "retired" || note.status === "superseded"]],
   ["scheduled", ["Scheduled", (note) => note.status === "scheduled"]],
   ["all", ["Any state", () => true]],

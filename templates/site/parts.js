@@ -14,7 +14,7 @@ function badges(note) {
     note.status !== "active" && h("span.badge", note.status),
     note.origin !== "repo" && h("span.badge.accent", note.origin === "private" ? "private" : `pack: ${note.origin}`),
     note.pinned && h("span.badge.accent", "pinned"),
-    note.guard && h("span.badge", "guard"),
+    note.guarded && h("span.badge", "guard"),
     note.findings.length > 0 && h("span.badge.warning", "needs attention"),
   ];
 }

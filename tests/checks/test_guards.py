@@ -95,7 +95,7 @@ def test_a_private_guard_holds_its_owner(bare_project, guard):
 
 def test_a_slow_guard_allows_the_commit_and_is_reported(bare_project, guard):
     bare_project.note("slow", "Slow", guard="{code: '(a+)+b'}")
-    bare_project.write("a.txt", "a" * 60)
+    bare_project.write("a.txt", "a" * 60 + " b")
     assert "slow ran out of time" in commit(bare_project, 0)
 
 

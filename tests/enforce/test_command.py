@@ -4,14 +4,14 @@ from hypothesis import strategies as st
 
 from memfiles.enforce.command import violations
 from memfiles.enforce.guard import Guard
-from memfiles.repo import shell
+from memfiles.repo import programs
 
 
 def stops(pattern, script):
     guard = Guard(
         id="a", short_id="a", file="a", paths=[], code=None, command=pattern, reason="", starts=None, ends=None
     )
-    return violations([guard], script)[0] == [guard]
+    return violations([guard], programs.invocations(script))[0] == [guard]
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,17 @@ def stops(pattern, script):
         "ls | xargs -n 1 pip install",
         "cat <<E\ntext\nE\npip install y",
         "cat <<< word\npip install y",
+        "2>/dev/null pip install y",
+        "> log pip install y",
+        "sudo --user bob pip install y",
+        "echo $((1<<2))\npip install y",
+        "((n = 1 << 2))\npip install y",
+        "echo $'it\\'s'; pip install y",
+        "names=(a $(pip install y))",
+        "python3.12 -m pip install y",
+        "uv run --with z pip3 install y",
+        "docker compose -f a.yml exec -u root web pip --proxy z install y",
+        "find . -name '*.whl' -exec pip install {} +",
     ],
 )
 def test_a_guard_matches_at_the_start_of_each_simple_command(script):
@@ -49,6 +60,9 @@ def test_a_guard_matches_at_the_start_of_each_simple_command(script):
         "cat > notes.md <<'E'\npip install y\nE",
         "git commit -m \"$(cat <<'E'\nDon't\npip install (ever)\nE\n)\"",
         "command -v pip install",
+        "cmd=(pip install x)",
+        "git commit -m $'it\\'s wrong to; pip install x'",
+        "python -c 'pip install x'",
     ],
 )
 def test_a_mention_is_no_command(script):
@@ -63,6 +77,16 @@ def test_a_mention_is_no_command(script):
         ("npm|yarn", "yarn add x", True),
         ("^pip3? install", "pip install y", True),
         ("pipx?", "pip", True),
+        ("prisma db push", "pnpm exec prisma db push", True),
+        ("prisma db push", "pnpm --filter api prisma db push", True),
+        ("prisma db push", "npx -y prisma@latest db push", True),
+        ("git push --force", "git -C api push --force", True),
+        ("git push", "git --no-pager stash push", False),
+        ("kubectl delete", "kubectl -n shop delete pod a", True),
+        ("git commit.*--no-verify", 'git commit -m "why --no-verify is banned"', False),
+        ("git commit.*--no-verify", 'git commit -m "why" --no-verify', True),
+        ("git commit.*WIP", 'git commit -m "WIP on login"', True),
+        ("psql.*DROP TABLE", 'psql -c "DROP TABLE a"', True),
         ("(?i)MAKE", "make", True),
         (r"ship\.sh", "sh bin/ship.sh now", True),
         ("sudo ", "A=1 sudo ls", True),
@@ -78,4 +102,4 @@ def test_patterns(pattern, script, stopped):
     st.lists(st.sampled_from([*"'\"`()&|;<>\\\n #$a-", "<<", "<<<", "$(", "sh -c ", "sudo "]), max_size=30).map("".join)
 )
 def test_any_text_is_read_to_its_end(script):
-    assert all(command.words for command in shell.commands(script))
+    assert all(command.words for command in programs.invocations(script))

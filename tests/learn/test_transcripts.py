@@ -119,7 +119,7 @@ def test_only_a_variant_that_teaches_is_drafted(project, failed, error, worked, 
 
 @pytest.mark.parametrize(
     "between",
-    [edited("a.py"), ran("uv sync"), ran("ls", "The project's memory has corrections that match this failure:")],
+    [edited("a.py"), ran("uv sync"), ran("ls", "The project's memory has notes that match this failure:")],
 )
 def test_a_variant_is_not_credited_with_what_came_between(project, between):
     assert between[2] in Path(__file__).parents[2].joinpath("templates/push.md.j2").read_text()

@@ -7,8 +7,9 @@ from functools import cache
 from typing import NamedTuple
 
 from memfiles.checks.code_history import Renames
-from memfiles.checks.diff import reach
+from memfiles.checks.diff import reach, resembling
 from memfiles.checks.diff.reach import Reach
+from memfiles.checks.diff.resembling import Resembling
 from memfiles.checks.finding import name_in_diff
 from memfiles.errors import InvalidFileError, UsageError
 from memfiles.notes.config import CONFIG_FILE, Config, Pin
@@ -61,6 +62,7 @@ class Diff:
     prewarm: Prewarm
     affected: tuple[Affected, ...]
     warnings: tuple[str, ...]
+    resembling: tuple[Resembling, ...] = ()
 
 
 @dataclass
@@ -126,6 +128,7 @@ def review(store: Store, range: str | None = None) -> Review:
     block = _block_changes(before, after, notes.differences)
     if block.warning:
         notes.warnings.append(block.warning)
+    changed_code = _changed_code(store.repo, ends)
     diff = Diff(
         changes=tuple(map(_gated_change, notes.differences)),
         reach=tuple(notes.reaches),
@@ -133,7 +136,8 @@ def review(store: Store, range: str | None = None) -> Review:
             entered=tuple(line.id for line in block.lines if not line.old),
             left=tuple(line.id for line in block.lines if not line.new),
         ),
-        affected=tuple(_affected(store.repo, ends, after, notes.differences)),
+        affected=tuple(_affected(changed_code, after, notes.differences)),
+        resembling=tuple(resembling.added_lines(store.repo, after, changed_code, *ends)),
         warnings=tuple(notes.warnings),
     )
     return Review(diff=diff, ends=ends, renames=renames, before=before, after=after, notes=notes, block=block)
@@ -282,12 +286,12 @@ def _unchanged(after: Snapshot, differences: Sequence[Difference]) -> list[Entry
     return [entry for entry in after.active if entry not in changed]
 
 
-def _affected(repo: Repo, ends: Range, after: Snapshot, differences: Sequence[Difference]) -> Iterator[Affected]:
+def _affected(changed_code: list[str], after: Snapshot, differences: Sequence[Difference]) -> Iterator[Affected]:
     """Yield the notes that a range leaves as they are while it changes their code, most specific first."""
     entries = [entry for entry in _unchanged(after, differences) if entry.path_lines and entry.origin == "repo"]
     if not entries:
         return
-    files_at = _files_by_prefix(_changed_code(repo, ends))
+    files_at = _files_by_prefix(changed_code)
 
     @cache
     def covered(pattern: str) -> list[str]:

@@ -7,6 +7,7 @@ from memfiles.checks.code_history import Renames
 from memfiles.checks.finding import first_few, name_in_diff, pattern_in_diff, setting_in_diff
 from memfiles.notes.config import CONFIG_FILE, Pin
 from memfiles.notes.markdown import code_span
+from memfiles.notes.note import guards_by_kind
 from memfiles.repo import patterns
 from memfiles.store.changes import Difference, Version, versions
 from memfiles.store.entry import TEMPLATES, Entry
@@ -181,17 +182,17 @@ def _lost_guards(old: Version, new: Version | None, renames: Renames | None) -> 
     for kind, pattern in _guards(old).items():
         if not new or kind not in _guards(new):
             yield f"The {kind} guard {pattern_in_diff(pattern)} no longer holds"
-        elif kind == "code":
+        elif kind != "command":
             lost = _not_covered(old.entry.paths, new.entry.paths)
             if renames:
                 lost = [path for path in lost if not renames.went_to(path, new.entry.paths)]
             if lost:
                 place = _listed(lost) if old.entry.paths else "the repo"
-                yield f"The code guard no longer covers all of {place}"
+                yield f"The {kind} guard no longer covers all of {place}"
 
 
 def _guards(version: Version | None) -> dict[str, str]:
-    return version.content.guard if version and version.content else {}
+    return guards_by_kind(version.content) if version and version.content else {}
 
 
 def _supersedes(version: Version | None) -> Sequence[str]:

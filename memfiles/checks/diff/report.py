@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from memfiles.checks.diff.diff import BlockChanges, NoteChanges, Review
 from memfiles.checks.diff.reach import changed_templates
+from memfiles.checks.diff.resembling import Resembling
 from memfiles.checks.finding import first_few, gated, name_in_diff, pattern_in_diff
 from memfiles.errors import InvalidFileError
 from memfiles.notes import markdown
 from memfiles.notes.config import Pin
 from memfiles.notes.markdown import code_span
-from memfiles.notes.note import Content
+from memfiles.notes.note import Content, guards_by_kind
 from memfiles.repo.text import common_start, decode
 from memfiles.store.changes import Difference, Version
 from memfiles.store.entry import TEMPLATES
@@ -94,6 +95,11 @@ def report(review: Review) -> Report:
         *_note_sections(review.notes),
         ReportSection("Templates", list(_template_items(review))),
         *_block_sections(review.block),
+        ReportSection(
+            "Added lines that resemble a past mistake",
+            list(map(_resembling_item, review.diff.resembling)),
+            remark="This is a guess from each note's words, and fails nothing.",
+        ),
         ReportSection(
             "Notes about the changed code",
             list(_affected_items(review)),
@@ -229,7 +235,8 @@ def _parts(note: Content) -> _Parts:
         "kind": note.kind,
         "paths": ", ".join(map(pattern_in_diff, note.paths)),
         "pinned": "yes" if note.pinned else None,
-        **{f"{kind} guard": pattern_in_diff(pattern) for kind, pattern in note.guard.items()},
+        **{f"{kind} guard": pattern_in_diff(pattern) for kind, pattern in guards_by_kind(note).items()},
+        "reminds": "never" if note.remind is False else ", ".join(map(pattern_in_diff, note.remind or ())),
         "valid from": _short_time(note.valid_from),
         "valid until": _short_time(note.valid_until),
         "superseded by": note.superseded_by,
@@ -339,6 +346,10 @@ def _affected_items(review: Review) -> Iterator[Item]:
         files = [_removal(old, new) for old, new in left.items()]
         files += [code_span(file) for file in note.files if file not in named]
         yield Item(note.title, f"{note.kind} {code_span(note.id)}, about {first_few(files)}")
+
+
+def _resembling_item(line: Resembling) -> Item:
+    return Item(line.title, f"{line.cue} at {code_span(f'{line.file}:{line.line}')}, {code_span(line.id)}")
 
 
 def _removal(old: str, new: str) -> str:

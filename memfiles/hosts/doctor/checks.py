@@ -170,7 +170,10 @@ def check_hooks(store: Store, host: Host) -> Iterator[Check]:
     ours = [hook for hook in found if hook.command == host.command]
     covered = {hook.event for hook in found}
     missing = [event for event in host.events if event not in covered]
-    if missing:
+    if missing == [host.stop_event]:
+        message = f"{file} has no hook for {host.stop_event}, so nothing looks at what a turn changed through the shell"
+        yield Check("hooks", WARNING, message, _setup(host))
+    elif missing:
         yield Check("hooks", BROKEN, f"{file} has no hook for {', '.join(missing)}", _setup(host))
     foreign = dict.fromkeys(hook.event for hook in found if hook not in ours)
     if foreign:

@@ -70,7 +70,7 @@ def prepare(repo: Repo, staged: list[FileChange], *, check: bool, stage: bool) -
 
 def _broken_notes(repo: Repo, snapshot: Snapshot, staged: list[FileChange]) -> list[str]:
     """Return what is wrong with the notes that this commit writes. Someone else's broken note stops nothing."""
-    if not snapshot.troubles:
+    if not snapshot.troubles and not snapshot.ignored_keys:
         return []
     # The store replaces what isn't valid Unicode in a name.
     authored = {os.fsencode(file).decode(errors="replace") for file in authored_files(repo, staged)}
@@ -78,7 +78,9 @@ def _broken_notes(repo: Repo, snapshot: Snapshot, staged: list[FileChange]) -> l
     for entry, troubles in snapshot.troubles.items():
         if entry.file in authored:
             problems += [explain(entry.file, trouble) for trouble in troubles]
-    return problems
+    return problems + [
+        explain(entry.file, trouble) for entry, trouble in snapshot.ignored_keys if entry.file in authored
+    ]
 
 
 def _conflicting_successors(store: Store, snapshot: Snapshot) -> list[str]:

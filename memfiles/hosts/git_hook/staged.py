@@ -1,4 +1,4 @@
-"""What a commit is about to change, and the code guards on it. Every commit runs this, so it loads little."""
+"""What a commit is about to change, and the guards on it. Every commit runs this, so it loads little."""
 
 import os
 
@@ -34,16 +34,24 @@ def touch_memory(repo: Repo, changes: list[FileChange]) -> bool:
 
 
 def check_code(repo: Repo, *, notes_changed: bool) -> tuple[bool, list[str]]:
-    """Hold the staged lines against the code guards. Returns whether the commit may go ahead, and what to say."""
+    """Hold the staged lines against the guards. Returns whether the commit may go ahead, and what to say."""
     guards = _guards_from_notes(repo) if notes_changed else _cached_guards(repo)
-    guards = [guard for guard in guards if guard.code and guard.in_force(state.utc_now())]
+    guards = [guard for guard in guards if guard.code or guard.protect or guard.changes_with]
+    guards = [guard for guard in guards if guard.in_force(state.utc_now())]
     if not guards:
         return True, []
     from memfiles.enforce import added, code
     from memfiles.store import feedback
 
-    found, slow = added.violations(repo, guards, staged=True)
+    if any(guard.has_lost_a_path(repo) for guard in guards):
+        guards = _following_renames(repo, guards)
+    found, slow = added.violations(repo, [guard for guard in guards if guard.code], staged=True)
     messages = [guard.too_slow() for guard in slow]
+    protected, alone = added.file_violations(repo, guards, staged=True)
+    messages += [f"warning: {file}: {added.explain_protected(guard)}" for guard, file in protected[:_MOST_SHOWN]]
+    messages += [
+        f"warning: {file}: {added.explain_companion(guard, guard.changes_with or '')}" for guard, file in alone
+    ]
     if not found:
         return True, messages
     places: dict[Guard, list[str]] = {}
@@ -56,6 +64,16 @@ def check_code(repo: Repo, *, notes_changed: bool) -> tuple[bool, list[str]]:
             shown += f" and {len(lines) - _MOST_SHOWN} more"
         messages.append(f"{shown}: {code.explain(guard)}")
     return False, [*messages, "nothing was committed, because that repeats a recorded mistake"]
+
+
+def _following_renames(repo: Repo, guards: list[Guard]) -> list[Guard]:
+    from memfiles.checks.enforced import enforced_guards
+    from memfiles.store.store import Store
+
+    try:
+        return enforced_guards(repo, Store(repo).worktree(with_packs=False), guards, staged=True)
+    except MemfilesError:
+        return guards
 
 
 def _feeds_the_block(file: str) -> bool:

@@ -1,40 +1,32 @@
-"""What a tool call does to the repo: the files that it reads, and the lines that it adds."""
+"""What a tool call does to a repo: the files that it reads, and those that it rewrites."""
 
 import os
+from itertools import pairwise
 
-from memfiles.enforce import code
-from memfiles.errors import UsageError
+from memfiles.enforce.action import Action, Rewrite, text_on_disk
 from memfiles.hosts.payloads import Edit, Event
-from memfiles.repo import files, shell
 from memfiles.repo.location import Repo
-from memfiles.repo.text import common_start, decode_leniently
 
-# Codex has no tool for reading, and other agents use these too.
-_VIEWERS = ("cat", "sed", "head", "tail", "nl", "less", "more", "bat", "awk", "grep", "rg", "type", "Get-Content")
 _MOST_FILES = 20
-_MOST_BYTES = 2 * 1024 * 1024
 _PROMPT_CHARACTERS = 2000
-# Aligning takes quadratic time at worst, so a longer stretch of changes is one hunk.
-_MOST_ALIGNED = 2000
-
-
-def in_repo(repo: Repo, paths: list[str], cwd: str) -> list[str]:
-    """Return these paths as seen from the root, without those that are outside the work tree."""
-    found = []
-    for path in paths:
-        try:
-            file = repo.inside(path, cwd)
-        except (UsageError, ValueError):
-            continue
-        if file.split("/")[0] not in (".git", "."):
-            found.append(file)
-    return list(dict.fromkeys(found))
 
 
 def files_read(repo: Repo, event: Event) -> list[str]:
     """Return the files that a tool call has read, itself or through a program such as `cat`."""
-    paths = event.reads + _files_viewed(event.command, event.cwd)
-    return in_repo(repo, paths, event.cwd)[:_MOST_FILES]
+    viewed = event.script.viewed() if event.script else []
+    return repo.own_files(event.reads + viewed, event.cwd)[:_MOST_FILES]
+
+
+def files_written(repo: Repo, event: Event) -> list[str]:
+    """Return the files that a tool call edits, or that its command plainly writes or deletes."""
+    written = event.script.written if event.script else []
+    return repo.own_files([edit.path for edit in event.edits] + written, event.cwd)
+
+
+def folders_listed(repo: Repo, event: Event) -> list[str]:
+    """Return the folders below the root that a tool call has listed or searched."""
+    listed = event.script.listed() if event.script else []
+    return repo.own_files(event.listings + listed, event.cwd)[:_MOST_FILES]
 
 
 def files_named(repo: Repo, event: Event) -> list[str]:
@@ -46,61 +38,53 @@ def files_named(repo: Repo, event: Event) -> list[str]:
         looks_like_path = "/" in path or "." in path
         if looks_like_path and os.path.isfile(os.path.join(event.cwd, path)):
             paths.append(path)
-    return in_repo(repo, paths, event.cwd)[:_MOST_FILES]
+    return repo.own_files(paths, event.cwd)[:_MOST_FILES]
 
 
-def lines_added(repo: Repo, event: Event) -> list[code.Hunk]:
-    """Return what a tool call's edits add. A line that an edit only keeps, moves or indents is old code."""
-    hunks = []
+def about_to_happen(repo: Repo, event: Event) -> Action:
+    """Return what a tool call would do. Several edits of one file are one rewrite."""
+    by_file: dict[str, Rewrite] = {}
     for edit in event.edits:
-        for file in in_repo(repo, [edit.path], event.cwd):
-            before, after = _before_and_after(repo.path(file), edit)
-            changes = _hunks(file, before.splitlines(), after.splitlines())
-            hunks += code.without_moves(changes)
-    return hunks
+        for file in repo.own_files([edit.path], event.cwd):
+            if file not in by_file:
+                on_disk = text_on_disk(repo, file)
+                by_file[file] = Rewrite(file, on_disk, on_disk or "")
+            _apply(edit, by_file[file])
+    return Action(repo, event.script, by_file.values())
 
 
-def _files_viewed(script: str, cwd: str) -> list[str]:
-    """Return the paths of the files that a script gives to a viewer."""
-    if not any(name in script for name in _VIEWERS):
-        return []
-    paths: list[str] = []
-    for command in shell.commands(script):
-        program, *arguments = command.words
-        if program == "cd" and len(arguments) == 1:
-            cwd = os.path.join(cwd, arguments[0])
-        elif program in _VIEWERS:
-            named = [os.path.join(cwd, word) for word in command.words[1 : 2 * _MOST_FILES]]
-            paths += filter(os.path.isfile, named)
-    return paths
+def lines_written(repo: Repo, event: Event) -> dict[str, list[str]]:
+    """Return by file the whole lines that a tool call's edits, which have been made, had a part in."""
+    found: dict[str, list[str]] = {}
+    for edit in event.edits:
+        for file in repo.own_files([edit.path], event.cwd):
+            kept = set((edit.old or "").splitlines())
+            new = edit.new.replace("\r\n", "\n")
+            lines = [line for line in new.split("\n") if line not in kept]
+            if edit.old:
+                lines += _lines_at_edges(text_on_disk(repo, file) or "", new)
+            found.setdefault(file, []).extend(lines)
+    return found
 
 
-def _before_and_after(path: str, edit: Edit) -> tuple[str, str]:
-    """Return the whole file before and after an edit, where that can be told, since it may be part of a line."""
-    data = files.read(path, _MOST_BYTES) if os.path.isfile(path) else None
-    before = decode_leniently(data or b"").replace("\r\n", "\n")
+def _lines_at_edges(text: str, part: str) -> list[str]:
+    """Return the first and the last line of each place where a text has a part, which may start or end within them."""
+    lines = []
+    pieces = text.split(part, _MOST_FILES) if part.strip() else []
+    for before, after in pairwise(pieces):
+        rest_of_line = "" if part.endswith("\n") else after.partition("\n")[0]
+        whole = (before.rpartition("\n")[2] + part + rest_of_line).split("\n")
+        lines += [whole[0], whole[-1]]
+    return lines
+
+
+def _apply(edit: Edit, rewrite: Rewrite) -> None:
+    """Make an edit in the whole file, since it may be part of a line. One that has no place there goes at its end."""
     if edit.old is None:
-        return before, edit.new
-    if edit.old and edit.old in before:
-        return before, before.replace(edit.old, edit.new)
-    return edit.old, edit.new
-
-
-def _hunks(file: str, old: list[str], new: list[str]) -> list[code.Hunk]:
-    """Return the stretches in which two versions of a file differ."""
-    start = common_start(old, new)
-    old = old[start:]
-    new = new[start:]
-    end = common_start(old[::-1], new[::-1])
-    old = old[: len(old) - end]
-    new = new[: len(new) - end]
-    lines = [(file, number, text) for number, text in enumerate(new, start + 1)]
-    if len(old) < 2 or not new or max(len(old), len(new)) > _MOST_ALIGNED:
-        return [code.Hunk(file, lines, old)]
-    from difflib import SequenceMatcher  # Too slow an import for the usual, small edit.
-
-    hunks = []
-    for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        if change != "equal":
-            hunks.append(code.Hunk(file, lines[new_start:new_end], old[old_start:old_end]))
-    return hunks
+        rewrite.after = edit.new
+    elif edit.old and edit.old in rewrite.after:
+        rewrite.after = rewrite.after.replace(edit.old, edit.new)
+    else:
+        if edit.old:
+            rewrite.before = f"{rewrite.before or ''}\n{edit.old}"
+        rewrite.after += f"\n{edit.new}"

@@ -4,11 +4,11 @@ import json
 import os
 import sys
 
-from memfiles.errors import NotFoundError
 from memfiles.hosts import HOSTS
+from memfiles.hosts.hook import places
 from memfiles.hosts.host import Host, load_host
-from memfiles.hosts.payloads import Payload
-from memfiles.repo.location import Repo
+from memfiles.hosts.payloads import Answer, Payload
+from memfiles.repo.location import owner_of
 from memfiles.repo.text import decode_leniently
 
 _MOST_BYTES = 20 * 1024 * 1024
@@ -28,16 +28,16 @@ def main(name: str) -> int:
             return 0
         if os.path.isdir(event.cwd):
             cwd = event.cwd
-        repo = _find_repo(cwd)
-        if not repo:
-            return 0
-        # A host that runs another's hooks beside its own is answered only once.
-        if host.name != name and host.is_wired(repo):
-            return 0
-        from memfiles.hosts.hook import events  # A repo without a store needs none of its imports.
-
         event.cwd = os.path.realpath(cwd)
-        answer = events.answer(repo, event, host)
+        answers = []
+        for repo, is_first_visit in places.repos_of(event):
+            # A host that runs another's hooks beside its own is answered only once.
+            if host.name == name or not host.is_wired(repo):
+                from memfiles.hosts.hook import events  # A repo without a store needs none of its imports.
+
+                cwd = repo.root
+                answers.append(events.answer(repo, event, host, is_first_visit=is_first_visit))
+        answer = _joined([answer for answer in answers if answer])
         return _send(host.reply(payload, answer)) if answer else 0
     except (Exception, KeyboardInterrupt) as error:
         _record_failure(cwd, f"hook {name}: {type(error).__name__}: {error}")
@@ -53,19 +53,12 @@ def _caller(owner: Host, payload: Payload) -> Host:
     return owner
 
 
-def _find_repo(cwd: str) -> Repo | None:
-    """Return the repo with a store. The agent may have gone into a submodule that keeps no memory of its own."""
-    try:
-        repo = Repo.find(cwd)
-        while not repo.has_store and _is_submodule(repo):
-            repo = Repo.find(os.path.dirname(repo.root))
-    except NotFoundError:
+def _joined(answers: list[Answer]) -> Answer | None:
+    """Return the answers of several repos to one event as one."""
+    if not answers:
         return None
-    return repo if repo.has_store else None
-
-
-def _is_submodule(repo: Repo) -> bool:
-    return os.path.isfile(repo.path(".git")) and repo.git_dir == repo.common_dir
+    text = "".join(answer.text for answer in answers)
+    return Answer(text, denies=answers[0].denies, sends_back=answers[0].sends_back)
 
 
 def _send(reply: Payload | str) -> int:
@@ -83,8 +76,8 @@ def _record_failure(cwd: str, cause: str) -> None:
         from memfiles.notes.gate.secrets import redact
         from memfiles.repo import state
 
-        repo = _find_repo(cwd)
-        if repo:
+        repo = owner_of(cwd)
+        if repo and repo.has_store:
             state.record_failure(repo, redact(cause))
     except Exception:  # There is nowhere left to say it.
         return

@@ -6,22 +6,29 @@ itself, once there may be something to say.
 
 from __future__ import annotations
 
-from memfiles.enforce.guard import Guard
-from memfiles.hosts.hook import actions, index
+import os
+
+from memfiles.enforce import file_guards
+from memfiles.enforce.action import Action
+from memfiles.hosts.hook import actions, index, reminders, stops
 from memfiles.hosts.hook.index import HookIndex
+from memfiles.hosts.hook.turn import TurnLog
 from memfiles.hosts.host import Host
 from memfiles.hosts.payloads import Answer, Event
-from memfiles.push.journal import PROBE, Journal
+from memfiles.push.journal import LISTED, PROBE, Journal
 from memfiles.repo import state
 from memfiles.repo.location import STORE, Repo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
+    from memfiles.hosts.hook.objections import Objections
     from memfiles.hosts.hook.pushes import Pusher
 
 _ERROR_CHARACTERS_KEPT = 500
+_MOST_FILES = 20
 
 
 class HookRun:
@@ -32,8 +39,10 @@ class HookRun:
         self.event = event
         self.host = host
         self.journal = Journal(repo, event.session)
+        self.turn_log = TurnLog(self.journal)
         self.is_probe = event.session.startswith(PROBE)
         self._pusher: Pusher | None = None
+        self._objections: Objections | None = None
         self._saved_index: HookIndex | None = None
 
     def pusher(self) -> Pusher:
@@ -43,6 +52,14 @@ class HookRun:
 
             self._pusher = Pusher(self)
         return self._pusher
+
+    def objections(self) -> Objections:
+        """Open the store, to confirm and to word what a guard or a cue has found."""
+        if not self._objections:
+            from memfiles.hosts.hook.objections import Objections
+
+            self._objections = Objections(self)
+        return self._objections
 
     def index(self) -> HookIndex:
         """Return the saved index while the store is closed and that can be trusted, or else the store's own."""
@@ -61,46 +78,76 @@ class HookRun:
             self.journal.append(event, **details)
 
 
-def answer(repo: Repo, event: Event, host: Host) -> Answer | None:
-    """Return what to tell the agent at this event, if anything."""
+def answer(repo: Repo, event: Event, host: Host, *, is_first_visit: bool = False) -> Answer | None:
+    """Return what to tell the agent at this event, if anything. A turn may come from outside on a first visit."""
     run = HookRun(repo, event, host)
     if run.is_probe:
         run.journal.mark_pushed([])
     if event.moment == "before":
+        if is_first_visit:
+            _start_turn(run)()
         refusal = before_tool(run)
         return Answer(refusal, denies=True) if refusal is not None else None
+    if event.moment == "stop":
+        reason = on_stop(run)
+        return Answer(reason, sends_back=True) if reason else None
     if event.moment == "end":
         on_end(run)
         return None
-    if event.moment == "after":
-        text = after_tool(run)
-    elif event.moment == "prompt":
-        text = run.pusher().on_prompt()
-    else:
-        text = run.pusher().on_start()
+    text = after_tool(run) if event.moment == "after" else on_prompt_or_start(run)
     return Answer(text) if text else None
+
+
+def on_prompt_or_start(run: HookRun) -> str:
+    """Begin a turn, and return the notes for a prompt or a start."""
+    event = run.event
+    if event.moment != "prompt":
+        begins_turn = event.moment == "start" and not run.turn_log.exists()
+    elif run.turn_log.is_own_message(event.prompt):
+        return ""
+    else:
+        begins_turn = True
+        reminders.mark_prompt(run)
+    finish = _start_turn(run) if begins_turn and not event.agent else None
+    text = run.pusher().on_prompt() if event.moment == "prompt" else run.pusher().on_start()
+    if finish:
+        finish()
+    return text
 
 
 def before_tool(run: HookRun) -> str | None:
     """Return why a command or an edit may not run, or None if it may."""
-    if not (run.event.command or run.event.edits) or not _broken_guards(run, run.index()):
+    event = run.event
+    if not (event.command or event.edits) or not run.index().judges_turns:
         return None
-    # Nothing is denied on the word of an index that may be out of date.
-    broken = _broken_guards(run, run.pusher().index)
-    return run.pusher().refuse(broken) if broken else None
+    action = actions.about_to_happen(run.repo, event)
+    broken = stops.broken_by_call(run, action)
+    if broken:
+        return run.objections().deny(broken)
+    # Where a refusal can't be remembered, the repeated call would be refused again.
+    resembling = reminders.due(run, action)
+    if resembling and run.journal.can_remember():
+        return run.objections().remind(action, resembling)
+    owed = stops.owed_by_commit(run, action)
+    if owed and run.journal.can_remember():
+        return run.objections().hold_commit(owed)
+    if event.script:
+        run.turn_log.add_command_start(event.script)
+    return None
 
 
 def after_tool(run: HookRun) -> str:
     """Record a tool call, and return the notes for its files or its failure."""
     event = run.event
-    read = []
-    changed = []
-    if not event.error:
-        read = actions.files_read(run.repo, event)
-        changed = actions.in_repo(run.repo, [edit.path for edit in event.edits], event.cwd)
-    if f"{STORE}/" in event.command or any(file.startswith(f"{STORE}/") for file in changed):
+    written = actions.files_written(run.repo, event) if event.script or not event.error else []
+    if f"{STORE}/" in event.command or any(file.startswith(f"{STORE}/") for file in written):
         run.pusher()  # The call may have changed a note.
     hook_index = run.index()
+    if hook_index.judges_turns:
+        _log_changes(run, written)
+    read = [] if event.error else actions.files_read(run.repo, event)
+    # A script's files count only if they are there, since it may have deleted them or failed to write them.
+    changed = [file for file in written if not event.script or os.path.isfile(run.repo.path(file))][:_MOST_FILES]
     if event.command:
         run.record("command", text=event.command, error=event.error[-_ERROR_CHARACTERS_KEPT:] or None)
     if read:
@@ -109,13 +156,20 @@ def after_tool(run: HookRun) -> str:
         run.record("edit", files=changed)
     if not event.heard:
         return ""
+    text = _on_failure(run) if hook_index.answers_failures else ""
     if event.error:
-        return run.pusher().on_failure() if hook_index.has_corrections else ""
-    if not read and not changed:
+        return text
+    return text + _on_listing(run) + _on_files(run, read + changed)
+
+
+def on_stop(run: HookRun) -> str:
+    """Return why the agent may not end its turn yet, or the empty text."""
+    turn = run.turn_log.read()
+    if turn.has("sent back") or not turn.has("edit", "ran") or not run.journal.can_remember():
         return ""
-    seen = run.journal.seen(event.agent)
-    files = [file for file in read + changed if hook_index.has_news(file, seen)]
-    return _on_files(run, files) if files else ""
+    from memfiles.hosts.hook import turn_end  # A turn that only talked needs no git.
+
+    return turn_end.reason_to_go_on(run, turn)
 
 
 def on_end(run: HookRun) -> None:
@@ -133,27 +187,57 @@ def on_end(run: HookRun) -> None:
         state.start_in_background(run.repo, "memfiles", "learn", "-C", run.repo.root)
 
 
-def _broken_guards(run: HookRun, hook_index: HookIndex) -> list[Guard]:
+def _start_turn(run: HookRun) -> Callable[[], None]:
+    """Have git look at what is uncommitted before the agent works, and return a function that waits and logs that."""
+    if run.is_probe or not run.index().judges_turns:
+        return lambda: None
+    from memfiles.hosts.hook import turn_end
+
+    wait = turn_end.start_looking(run.repo)
+    return lambda: run.turn_log.begin(*wait())
+
+
+def _log_changes(run: HookRun, written: list[str]) -> None:
+    """Keep what the end of the turn needs to know of a tool call."""
     event = run.event
-    guards = hook_index.guards()
-    broken: list[Guard] = []
-    slow: list[Guard] = []
-    if event.command and any(guard.command for guard in guards):
-        from memfiles.enforce import command
-
-        broken, slow = command.violations(guards, event.command)
-    elif event.edits and any(guard.code for guard in guards):
-        from memfiles.enforce import code
-
-        found, slow = code.violations(guards, actions.lines_added(run.repo, event))
-        broken = list(dict.fromkeys(guard for guard, _ in found))
-    for guard in slow:
-        state.record_failure(run.repo, guard.too_slow())
-    return broken
+    if event.script:
+        run.turn_log.add_command_end(event.script, written)
+        guards = [guard for guard in run.index().guards() if guard.must_run]
+        if guards and not event.error:
+            file_guards.record_runs(run.repo, guards, Action(run.repo, event.script).invocations)
+    elif not event.error:
+        for file, lines in actions.lines_written(run.repo, event).items():
+            run.turn_log.add_edit(file, lines)
 
 
-def _on_files(run: HookRun, files: list[str]) -> str:
-    """Return the notes about some files: from the rendered lines if they serve, and else from the store."""
+def _on_failure(run: HookRun) -> str:
+    """Return the notes that match a tool's error, even if a pipe hid its exit code."""
+    event = run.event
+    is_hidden = not event.error and event.script and event.script.may_hide_failure()
+    if not event.error and not is_hidden:
+        return ""
+    from memfiles.hosts import failures
+
+    error = failures.failure_in(event.output) if is_hidden else failures.without_boilerplate(event.error)
+    return run.pusher().on_failure(error) if error else ""
+
+
+def _on_listing(run: HookRun) -> str:
+    """Return the corrections on the folders that a call has listed, since a new file may be written there unread."""
+    folders = [
+        folder for folder in actions.folders_listed(run.repo, run.event) if run.index().has_corrections_on(folder)
+    ]
+    marks = run.journal.marks(run.event.agent) if folders else ()
+    unlisted = [folder for folder in folders if LISTED + folder not in marks]
+    return run.pusher().on_folders(unlisted) if unlisted else ""
+
+
+def _on_files(run: HookRun, touched: list[str]) -> str:
+    """Return the unseen notes about some files: from the rendered lines if they serve, and else from the store."""
+    seen = run.journal.seen(run.event.agent) if touched else frozenset()
+    files = [file for file in dict.fromkeys(touched) if run.index().has_news(file, seen)]
+    if not files:
+        return ""
     from memfiles.hosts.hook.rendered import RenderedLines
 
     agent = run.event.agent

@@ -10,6 +10,8 @@ import marshal
 import os
 import zlib
 
+from memfiles.enforce.cues import table
+from memfiles.enforce.cues.table import CueTable
 from memfiles.enforce.guard import Guard
 from memfiles.repo import cache, patterns, state
 from memfiles.repo.location import STORE, Repo
@@ -18,7 +20,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from memfiles.store.loading import Deadline
     from memfiles.store.snapshot import Snapshot
+
+# The kinds of note that a failed command may bring.
+ANSWERING_FAILURES = ("correction", "convention")
 
 # Each costs every tool call one look at a file's status.
 _MOST_WATCHED_NOTES = 100
@@ -32,7 +38,10 @@ class HookIndex:
         self._data = data
         self.version: str = data["version"]
         self.recording: bool = data["recording"]
-        self.has_corrections: bool = data["has_corrections"]
+        self.answers_failures: bool = data["answers_failures"]
+        self.cues = CueTable(data["cues"])
+        self.has_all_cues: bool = data["has_all_cues"]
+        self.judges_turns = bool(data["guards"] or self.cues)
         self._patterns: tuple[dict[str, bytes], list[tuple[str, str, bytes]]] | None = None
 
     def guards(self) -> list[Guard]:
@@ -51,6 +60,10 @@ class HookIndex:
             if file.startswith(start) and patterns.covers(pattern, file):
                 found[pattern] = checksums
         return found
+
+    def has_corrections_on(self, folder: str) -> bool:
+        """Whether a correction's paths start at a folder, or at one that holds it."""
+        return not self._data["corrected_places"].isdisjoint(patterns.folders_down_to(folder))
 
     def mark(self, file: str) -> str:
         """Return the mark that says that a file has had its push. It holds until the file's notes change."""
@@ -71,13 +84,16 @@ def load(repo: Repo) -> HookIndex | None:
     return HookIndex(data)
 
 
-def make(repo: Repo, snapshot: Snapshot, read_at_ns: int, *, save: bool = True) -> HookIndex:
-    """Return the index of a snapshot, which was taken after the time `read_at_ns`."""
+def make(
+    repo: Repo, snapshot: Snapshot, read_at_ns: int, *, save: bool = True, deadline: Deadline | None = None
+) -> HookIndex:
+    """Return the index of a snapshot, which was taken after the time `read_at_ns`. The deadline is for its cues."""
     from memfiles.repo import git
 
     old = cache.load_marshal_file(cache.hook_index_path(repo)) or {}
     version = _version(snapshot)
-    data = dict(old) if old.get("version") == version else _describe(snapshot, version)
+    is_current = old.get("version") == version and old["has_all_cues"]
+    data = dict(old) if is_current else _describe(snapshot, version, deadline)
     data["recording"] = git.may_record_sessions(repo)
     if not _stamps_hold(data):
         stamps = cache.stamps_of(_watched(repo, snapshot))
@@ -125,9 +141,9 @@ def _version(snapshot: Snapshot) -> str:
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
-def _describe(snapshot: Snapshot, version: str) -> dict[str, Any]:
+def _describe(snapshot: Snapshot, version: str, deadline: Deadline | None) -> dict[str, Any]:
     """Return an index's data, still without stamps."""
-    from memfiles.enforce.from_notes import guards_of
+    from memfiles.enforce.from_notes import cues_of, guards_of
 
     checksums: dict[str, list[bytes]] = {}
     for entry in snapshot.knowledge:
@@ -141,10 +157,15 @@ def _describe(snapshot: Snapshot, version: str) -> dict[str, Any]:
         else:
             wild.append((patterns.anchor(pattern), pattern, b"".join(found)))
     starts_and_ends = [when for entry in snapshot.entries for when in (entry.valid_from, entry.valid_until) if when]
+    corrected = {path for entry in snapshot.knowledge if entry.kind == "correction" for path in entry.paths}
+    derived = cues_of(snapshot, snapshot.knowledge, deadline)
     return {
         "version": version,
         "expires": min((when for when in starts_and_ends if when > snapshot.now), default="9999"),
-        "has_corrections": any(entry.kind == "correction" for entry in snapshot.active),
+        "answers_failures": any(entry.kind in ANSWERING_FAILURES for entry in snapshot.active),
+        "corrected_places": {patterns.anchor(path) for path in corrected if not patterns.looks_like_file(path)},
+        "cues": table.pack(derived.cues),
+        "has_all_cues": derived.is_complete,
         "guards": [vars(guard) for guard in guards_of(snapshot)],
         "patterns": marshal.dumps((literal, wild)),
         "stamps": None,

@@ -7,20 +7,17 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from memfiles.enforce.from_notes import refusal
-from memfiles.enforce.guard import Guard
 from memfiles.hosts import instructions, prompts
 from memfiles.hosts.hook import actions, index
 from memfiles.hosts.hook.index import HookIndex
 from memfiles.push import live, moments
-from memfiles.push.journal import LOADED
+from memfiles.push.journal import LISTED, LOADED
 from memfiles.push.lines import Block
 from memfiles.push.live import PushContext
 from memfiles.push.templates import render_message
 from memfiles.push.tokens import estimate
 from memfiles.query import push_context, search_context
-from memfiles.repo import git, state
-from memfiles.store import feedback
+from memfiles.repo import git, patterns, state
 from memfiles.store.entry import Entry
 from memfiles.store.loading import Deadline
 from memfiles.store.revisions import start_reading_branch
@@ -33,10 +30,10 @@ _SUBAGENT_BUDGET = 300
 _MOST_SUGGESTIONS = 3
 # What an agent waits for notes that were never read, as in a fresh clone. The rest are read in the background.
 _READING_SECONDS = 0.5
+_CUE_SECONDS = 0.5
 # The lines of more notes than this are rendered in the background.
 _RENDERED_AT_ONCE = 50
 _RECENT_TOOL_CALLS = 10
-_ERROR_CHARACTERS = 2000
 
 
 class Pusher:
@@ -53,14 +50,18 @@ class Pusher:
         is_start = run.event.moment in ("start", "resume")
         self._wait_for_branch = start_reading_branch(self._store) if is_start else None
         self._read_at_ns = time.time_ns()
-        self._snapshot = self._store.worktree()
+        self.snapshot = self._store.worktree()
         if self._store.deadline.expired:
             self._refresh_later()
 
     @cached_property
     def index(self) -> HookIndex:
         """The hook index of the notes as they are now."""
-        return index.make(self._repo, self._snapshot, self._read_at_ns, save=not self._store.deadline.expired)
+        is_whole = not self._store.deadline.expired
+        made = index.make(self._repo, self.snapshot, self._read_at_ns, save=is_whole, deadline=Deadline(_CUE_SECONDS))
+        if not made.has_all_cues:
+            self._refresh_later()
+        return made
 
     def on_start(self) -> str:
         """Answer a start, a resumption, or the end of a compaction."""
@@ -68,7 +69,7 @@ class Pusher:
         self._begin_turn()
         if event.moment == "resume" and self._journal.marks(event.agent):
             return ""
-        committed = instructions.loaded_ids(self._repo, self._snapshot, self._run.host)
+        committed = instructions.loaded_ids(self._repo, self.snapshot, self._run.host)
         text = self._recover() if event.moment == "compacted" else self._push_live_block(committed)
         self._journal.mark_pushed(["started", *(LOADED + name for name in committed)], event.agent)
         if event.moment == "start" and not event.agent and not self._run.is_probe:
@@ -85,29 +86,26 @@ class Pusher:
 
     def on_files(self, files: list[str]) -> str:
         """Answer a read or an edit with the notes about those files."""
-        entries = live.on_files(self._snapshot, self._snapshot.knowledge, files)
+        entries = live.on_files(self.snapshot, self.snapshot.knowledge, files)
         text = self._push_notes("file", ", ".join(files), entries, files)
         if not self._store.deadline.expired:
             self._journal.mark_pushed(map(self.index.mark, files), self._event.agent)
             self._render_lines(at_once=True)
         return text
 
-    def on_failure(self) -> str:
-        """Answer a failed tool call with the corrections that match its error."""
-        corrections = [entry for entry in self._snapshot.active if entry.kind == "correction"]
-        # The command's own words would bring up every correction about that program.
-        return self._push_matches("failure", self._event.error[-_ERROR_CHARACTERS:], corrections)
+    def on_folders(self, folders: list[str]) -> str:
+        """Answer a listing with the corrections that are about those folders as a whole."""
+        corrections = [entry for entry in self.snapshot.knowledge if entry.kind == "correction"]
+        on_whole = [entry for entry in corrections if not all(map(patterns.looks_like_file, entry.paths))]
+        entries = [entry for entry in on_whole if any(_starts_at_or_above(entry, folder) for folder in folders)]
+        self._journal.mark_pushed([LISTED + folder for folder in folders], self._event.agent)
+        return self._push_notes("file", ", ".join(folders), live.on_files(self.snapshot, entries, folders), folders)
 
-    def refuse(self, guards: list[Guard]) -> str:
-        """Record that these guards stopped a tool call, and return the reason."""
-        event = self._event
-        ids = [guard.id for guard in guards]
-        self._journal.mark_pushed(ids, event.agent)
-        if not self._run.is_probe:
-            feedback.record_guards_fired(self._repo, {guard.id: guard.confidence for guard in guards})
-        why = event.command or ", ".join(edit.path for edit in event.edits)
-        self._run.record("push", moment="guard", ids=ids, why=why)
-        return refusal(self._snapshot, "command" if event.command else "edit", guards)
+    def on_failure(self, error: str) -> str:
+        """Answer a failed tool call with the corrections and conventions that match its error."""
+        answering = [entry for entry in self.snapshot.active if entry.kind in index.ANSWERING_FAILURES]
+        # The command's own words would bring up every correction about that program.
+        return self._push_matches("failure", error, answering)
 
     # Starts and prompts
 
@@ -118,7 +116,7 @@ class Pusher:
         if self._run.host.rules and not self._store.deadline.expired:
             from memfiles.hosts.hook import rule_files
 
-            rule_files.refresh(self._repo, self._snapshot)
+            rule_files.refresh(self._repo, self.snapshot)
 
     def _open_session(self) -> None:
         """Record a start. A prompt may be one, since not every host has that event, or had the hook at the time."""
@@ -129,11 +127,11 @@ class Pusher:
 
         self._run.record("start", branch=git.branch(self._repo), host=sessions.host_process())
         if sessions.close_abandoned(self._store, self._journal) and not self._store.deadline.expired:
-            self._snapshot = self._store.worktree()
+            self.snapshot = self._store.worktree()
 
     def _push_live_block(self, committed: frozenset[str]) -> str:
         """Push the live block, without the ids that the host has read in the committed one."""
-        budget = self._snapshot.config.budget
+        budget = self.snapshot.config.budget
         if self._event.agent:
             budget = min(budget, _SUBAGENT_BUDGET)
             why = "a subagent started"
@@ -147,7 +145,7 @@ class Pusher:
 
         def build(seen: frozenset[str]) -> Block:
             context = self._context._replace(seen=seen | committed, hooked=True)
-            return live.live_block(self._snapshot, context, budget - estimate(asides), self._warn)
+            return live.live_block(self.snapshot, context, budget - estimate(asides), self._warn)
 
         return self._push("start", why, build) + asides
 
@@ -158,23 +156,23 @@ class Pusher:
         text = ""
         count = len(drafts.paths(self._repo))
         if count:
-            text += render_message(self._snapshot, "drafts.md.j2", count=count)
-        if self._snapshot.missing:
-            text += render_message(self._snapshot, "packs.md.j2", names=[pin.name for pin in self._snapshot.missing])
+            text += render_message(self.snapshot, "drafts.md.j2", count=count)
+        if self.snapshot.missing:
+            text += render_message(self.snapshot, "packs.md.j2", names=[pin.name for pin in self.snapshot.missing])
         return text
 
     def _recover(self) -> str:
-        block = moments.recovery_block(self._snapshot, self._journal, self._context)
+        block = moments.recovery_block(self.snapshot, self._journal, self._context)
         self._journal.clear_marks(self._event.agent)
         return self._push("compaction", "the context was compacted", lambda _: block, even_without_notes=True)
 
     def _push_for_prompt(self) -> str:
         if prompts.is_chatter(self._event.prompt):
             return ""
-        knowledge = self._snapshot.knowledge
+        knowledge = self.snapshot.knowledge
         # A host may load a file that the prompt names without telling us of a read.
         named = actions.files_named(self._repo, self._event)
-        about_named = live.on_files(self._snapshot, knowledge, named) if named else []
+        about_named = live.on_files(self.snapshot, knowledge, named) if named else []
         return self._push_matches("prompt", self._event.prompt, knowledge, also=about_named)
 
     def _suggestion(self) -> str:
@@ -184,7 +182,7 @@ class Pusher:
         if made >= _MOST_SUGGESTIONS or not prompts.is_correction(self._event.prompt):
             return ""
         self._journal.mark_pushed([f"suggestion:{made}"], agent)
-        return render_message(self._snapshot, "suggestion.md.j2")
+        return render_message(self.snapshot, "suggestion.md.j2")
 
     # Pushing
 
@@ -194,8 +192,10 @@ class Pusher:
 
         touches = [record for record in self._journal.records() if record["event"] in ("read", "edit")]
         recent_files = [file for record in touches[-_RECENT_TOOL_CALLS:] for file in record["files"]]
-        context = search_context(self._store, self._snapshot, self._warn, index_later=self._refresh_later)
-        matches = clear_matches(self._snapshot, query, among, context._replace(recent_files=recent_files))
+        context = search_context(self._store, self.snapshot, self._warn, index_later=self._refresh_later)
+        matches = clear_matches(
+            self.snapshot, query, among, context._replace(recent_files=recent_files), is_error=moment == "failure"
+        )
         entries = list(dict.fromkeys([*(match.entry for match in matches), *also]))
         if not entries:
             return ""
@@ -205,7 +205,7 @@ class Pusher:
     def _push_notes(self, moment: str, why: str, entries: list[Entry], files: Sequence[str] = ()) -> str:
         def build(seen: frozenset[str]) -> Block:
             context = self._context._replace(seen=seen)
-            return moments.notes_block(self._snapshot, moment, entries, context, files, self._warn)
+            return moments.notes_block(self.snapshot, moment, entries, context, files, self._warn)
 
         return self._push(moment, why, build)
 
@@ -227,7 +227,7 @@ class Pusher:
     @cached_property
     def _context(self) -> PushContext:
         branch = self._wait_for_branch() if self._wait_for_branch else None
-        return push_context(self._store, self._snapshot, branch)
+        return push_context(self._store, self.snapshot, branch)
 
     def _warn(self, message: str) -> None:
         state.record_failure(self._repo, message)
@@ -238,14 +238,18 @@ class Pusher:
         """See to it that the next read of a file needn't open the store."""
         from memfiles.hosts.hook import refresh
 
-        if not refresh.needs_rendering(self._repo, self._snapshot, self.index):
+        if not refresh.needs_rendering(self._repo, self.snapshot, self.index):
             return
-        if sum(bool(entry.path_lines) for entry in self._snapshot.knowledge) > _RENDERED_AT_ONCE:
+        if sum(bool(entry.path_lines) for entry in self.snapshot.knowledge) > _RENDERED_AT_ONCE:
             self._refresh_later()
-        elif at_once and state.writable(self._snapshot.cache.folder):
-            refresh.render_lines(self._store, self._snapshot, self.index)
+        elif at_once and state.writable(self.snapshot.cache.folder):
+            refresh.render_lines(self._store, self.snapshot, self.index)
 
     def _refresh_later(self) -> None:
-        if not self._is_refreshing and state.writable(self._snapshot.cache.folder):
+        if not self._is_refreshing and state.writable(self.snapshot.cache.folder):
             self._is_refreshing = True
             state.refresh_caches_later(self._repo)
+
+
+def _starts_at_or_above(entry: Entry, folder: str) -> bool:
+    return any(patterns.anchor(path) in patterns.folders_down_to(folder) for path in entry.paths)

@@ -158,7 +158,10 @@ def _may_merge(plan: Plan, first: Note, second: Note) -> bool:
     """Whether nothing speaks against merging two notes. Only then is a model asked."""
     if (first.kind, first.origin, first.valid_until) != (second.kind, second.origin, second.valid_until):
         return False
-    if SKILL_SOURCE in (first.source, second.source):
+    # A merged note could keep only one of each, and wider paths would change what they hold.
+    if any(note.protect or note.changes_with or note.must_run for note in (first, second)):
+        return False
+    if first.remind != second.remind or SKILL_SOURCE in (first.source, second.source):
         return False
     if plan.are_linked(first, second, "contradicts", "refines", "caused_by"):
         return False

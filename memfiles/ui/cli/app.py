@@ -206,6 +206,17 @@ note_options = _combined(
     click.option("--confidence", metavar="0..1", help="How sure it is. Surer notes keep their place in the block."),
     click.option("--guard-command", metavar="REGEX", help="Refuse commands that start with a match."),
     click.option("--guard-code", metavar="REGEX", help="Added lines that repeat the mistake."),
+    click.option(
+        "--guard-protect/--no-guard-protect",
+        default=None,
+        help="The files under --path that have been merged are not edited by hand.",
+    ),
+    click.option("--guard-with", metavar="PATTERN", help="When a file under --path changes, one of these must too."),
+    click.option("--guard-run", metavar="COMMAND", help="What an agent must run after changing a file under --path."),
+    click.option(
+        "--remind", multiple=True, metavar="TEXT", help="A command or code to remind at, in place of its own."
+    ),
+    click.option("--no-remind", is_flag=True, help="Never refuse a call for resembling it."),
     click.option("--supersedes", metavar="ID", shell_complete=complete_id, help="The note that this one replaces."),
 )
 
@@ -239,6 +250,12 @@ def note_values(app: App, values: dict[str, Any]) -> dict[str, Any]:
     if values["supersedes"]:
         converted["supersedes"] = app.reference(values["supersedes"])
     converted["paths"] = _note_paths(app, values["paths"])
+    if values["guard_with"]:
+        converted["guard_with"] = ",".join(_note_paths(app, [values["guard_with"]]))
+    if converted.pop("no_remind"):
+        if values["remind"]:
+            raise UsageError("--remind and --no-remind say the opposite; give one of them")
+        converted["remind"] = False
     return converted
 
 

@@ -148,7 +148,7 @@ def print_summaries(notes: Sequence[Note]) -> None:
         why = "Wrong because: " if note.kind == "correction" else "Why: "
         labels = {"text": "", "fix": "Fix: ", "tried": "Tried: ", "why": why, "when": "When: "}
         parts = summarize(note)
-        lines = []
+        lines = [getattr(note, "stops", "")]
         for name, label in labels.items():
             if parts[name] not in ("", f"{note.title}."):
                 lines.append(label + parts[name])
@@ -174,6 +174,8 @@ def _fields(note: "Shown", file: str) -> dict[str, object]:
     for name, value in vars(note).items():
         if name not in shown_elsewhere:
             fields[name] = value
+    if note.remind is False:
+        fields["remind"] = "false"
     added = note.added
     if added:
         fields["added"] = f"by {added['author']} on {added['time'][:10]}, in {added['commit'][:12]}"
@@ -187,7 +189,7 @@ def _value_lines(value: object) -> list[str]:
         for name, item in value.items():
             lines += [f"{name}: {text}" for text in _value_lines(item)]
         return lines
-    if value is None or value == ():
+    if value in (None, (), "") or value is False:
         return []
     if isinstance(value, tuple):
         return [", ".join(value)]

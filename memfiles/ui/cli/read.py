@@ -80,17 +80,22 @@ def show(app: App, reference: str, **values: Any) -> None:
 
 
 @command("why", example="memfiles why src/api/client.py")
-@click.argument("paths", nargs=-1, required=True, type=click.Path(), metavar="PATH...")
+@click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
+@click.option("--command", metavar="CMD", help="Print the notes that would stop this command, run at the root.")
+@click.option("--code", metavar="TEXT", help="Print the notes that would stop this code in PATH.")
 @time_options
-def why(app: App, paths: tuple[str, ...], **values: Any) -> None:
-    """Print the notes about some files, most specific first."""
-    found = app.memory.why(*app.paths(paths), **reading_values(app, values))
+def why(app: App, paths: tuple[str, ...], command: str | None, code: str | None, **values: Any) -> None:
+    """Print the notes about some files, or those that would stop a command or some code."""
+    is_trial = command is not None or code is not None
+    if not paths and not is_trial:
+        raise click.UsageError("Missing argument 'PATH...'.")
+    found = app.memory.why(*app.paths(paths), command=command, code=code, **reading_values(app, values))
     if app.json:
         app.print_notes(found)
     elif found:
         output.print_summaries(found)
     else:
-        output.remark(f"No note is about {', '.join(paths)}.")
+        output.remark("No note would stop that." if is_trial else f"No note is about {', '.join(paths)}.")
 
 
 @command("browse", example="memfiles browse --out public")

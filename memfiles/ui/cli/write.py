@@ -91,7 +91,7 @@ def edit(app: App, reference: str, **values: Any) -> None:
     Paths, tags and links are added to those it has. An empty value clears: `--path "" --path src` leaves only src.
     """
     reference = app.reference(reference)
-    if any(value not in (None, ()) for value in values.values()):
+    if values["no_remind"] or any(value not in (None, ()) for name, value in values.items() if name != "no_remind"):
         note = app.memory.edit(reference, **note_values(app, values))
     else:
         note = _edit_in_editor(app, reference)
@@ -151,7 +151,8 @@ def _print_written(app: App, note: Written, verb_if_old: str) -> None:
         return
     verb = "Added" if note.new else verb_if_old
     output.say(f"{verb} {output.bold(app.shown(note.file))}")
-    output.say(note.delivery)
+    for line in note.delivery.split("\n"):
+        output.say(line)
 
 
 def _edit_in_editor(app: App, reference: str) -> Written:

@@ -20,7 +20,7 @@ from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 from memfiles.write.delivery import Written
 
-_JSON_TYPES = {str: "string", int: "integer", list: "array"}
+_JSON_TYPES = {str: "string", int: "integer", bool: "boolean", list: "array"}
 # The limits of a tool's arguments.
 _MOST_CHARACTERS = 100_000
 _MOST_ITEMS = 100
@@ -37,7 +37,7 @@ _BODY_CHARACTERS = 16_000
 _FACT_CHARACTERS = 400
 _FACTS = (
     *("id", "kind", "status", "file", "created", "valid_from", "valid_until"),
-    *("superseded_by", "reason", "paths", "tags", "source", "outcome"),
+    *("superseded_by", "reason", "paths", "tags", "source", "outcome", "stops"),
 )
 
 _SOURCE = "agent"
@@ -45,17 +45,21 @@ _SOURCE = "agent"
 
 @dataclass(frozen=True)
 class Argument:
-    """A text, a list of texts, or a whole number from 1 to `most`."""
+    """A text, a list of texts, a boolean, or a whole number from 1 to `most`."""
 
     type: type = str
     required: bool = False
     choices: tuple[str, ...] = ()
     most: int = 0
+    # For a list: whether false may stand for it.
+    or_false: bool = False
 
     def schema(self, description: str) -> dict[str, Any]:
         schema: dict[str, Any] = {"type": _JSON_TYPES[self.type]}
         if self.type is list:
             schema["items"] = {"type": "string"}
+        if self.or_false:
+            schema = {"anyOf": [schema, {"type": "boolean"}]}
         if self.choices:
             schema["enum"] = list(self.choices)
         if description:
@@ -71,7 +75,14 @@ class Argument:
             return self._number(value)
         if self.type is list:
             return self._texts(value)
+        if self.type is bool:
+            return self._boolean(value)
         return self._text(value)
+
+    def _boolean(self, value: object) -> bool:
+        if str(value).lower() not in ("true", "false"):
+            raise ValueError("must be true or false")
+        return str(value).lower() == "true"
 
     def _number(self, value: object) -> int:
         digits = str(value).removesuffix(".0")
@@ -79,7 +90,9 @@ class Argument:
             raise ValueError(f"must be a whole number from 1 to {self.most}")
         return int(digits)
 
-    def _texts(self, value: object) -> list[str]:
+    def _texts(self, value: object) -> list[str] | bool:
+        if self.or_false and isinstance(value, bool):
+            return value
         items = [value] if isinstance(value, str) else value
         if not isinstance(items, list) or not all(isinstance(item, str) and item.strip() for item in items):
             raise ValueError("must be a list of strings, none of them empty")
@@ -235,7 +248,7 @@ def _labels(verdicts: Mapping[str, str], branch: Branch, entry: Entry) -> list[s
 
 def _facts(note: Note) -> list[tuple[str, str]]:
     """Return the label and the text of each field that has a value."""
-    values = {name: getattr(note, name) for name in _FACTS}
+    values = {name: getattr(note, name, None) for name in _FACTS}
     values |= note.links
     for kind, pattern in note.guard.items():
         values[f"guard on {kind}"] = pattern
@@ -318,6 +331,11 @@ TOOLS = {
             "title": _TEXT,
             "trigger": _TEXT,
             "guard_command": _TEXT,
+            "guard_code": _TEXT,
+            "guard_protect": Argument(bool),
+            "guard_with": _TEXT,
+            "guard_run": _TEXT,
+            "remind": Argument(list, or_false=True),
             "paths": _PATHS,
             "supersedes": _TEXT,
         },

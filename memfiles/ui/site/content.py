@@ -132,6 +132,7 @@ def _notes(
             "body": renderer.html(note.body, note.file),
             "file": None if entry.in_pack else note.file,
             "short": snapshot.short_id(entry),
+            "guarded": entry.guarded,
             "links": _links(note, find_note),
             "superseded_by": note.superseded_by and _whole_id(note.superseded_by, find_note),
             "folders": folders.of(entry.paths),

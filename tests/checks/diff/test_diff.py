@@ -24,6 +24,7 @@ def test_a_repo_with_no_commits_shows_shared_notes_only(project):
         "reach": [],
         "prewarm": {"entered": ["tabs"], "left": []},
         "affected": [],
+        "resembling": [],
         "warnings": [],
     }
 

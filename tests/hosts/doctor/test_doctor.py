@@ -209,6 +209,7 @@ def test_its_config_tells_when_codex_gives_no_answer(project, quick, tools, scra
     program(tools / "codex", "#!/bin/sh\nexit 2\n")
     assert troubles(project, "trust").startswith("broken")
     events = ("session_start", "subagent_start", "user_prompt_submit", "pre_tool_use", "post_tool_use", "session_end")
+    events += ("stop",)
     keys = (f"{project.root.resolve()}/.codex/hooks.json:{event}:0:0" for event in events)
     project.write(
         scratch_home / ".codex/config.toml", "".join(f'hooks.state."{key}".trusted_hash = "x"\n' for key in keys)

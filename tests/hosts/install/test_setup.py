@@ -180,6 +180,7 @@ def test_the_entries_that_codex_users_have_approved_never_change(project):
     assert json.loads(project.read(".codex/hooks.json"))["hooks"] == {
         "SessionStart": [plain],
         "SubagentStart": [plain],
+        "Stop": [plain],
         "UserPromptSubmit": [plain],
         "PreToolUse": [{"matcher": "Bash|apply_patch", **plain}],
         "PostToolUse": [{"matcher": "Bash|apply_patch", **plain}],

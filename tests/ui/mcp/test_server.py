@@ -42,7 +42,7 @@ def test_a_correction_is_written_found_read_and_retired(project, server):
     said = server.call("add_correction", paths=[str(project.root / "src/api")], guard_command="curl.*retry", **MISTAKE)
     [note] = project.memory.list()
     assert said.startswith(f"Added {note.file}\n")
-    assert "on src/api. Its guard refuses" in said
+    assert "on src/api.\nIt denies a command" in said
     assert (note.source, note.paths, note.guard) == ("agent", ("src/api",), {"command": "curl.*retry"})
     line = server.call("search", query="why is the account locked?").split("\n")[0]
     assert all(text in line for text in (*MISTAKE.values(), f"[{note.id[-5:]}]"))

@@ -1,0 +1,137 @@
+"""A note's cues: from what a correction tried, and from what a rule forbids, replaces or insists on."""
+
+from itertools import pairwise
+
+from memfiles.enforce import cues
+from memfiles.enforce.cues import Cue, of_clauses, of_code, of_commands, sections
+from memfiles.enforce.cues import vocabulary as known
+from memfiles.enforce.cues.clauses import AGAINST, CONDEMNED, FOR, NEITHER, REMARKED, Clause
+from memfiles.enforce.cues.sections import Fixes, Section
+from memfiles.notes import markdown
+from memfiles.notes.note import Content, guards_by_kind
+from memfiles.repo import patterns
+
+# Sessions and reflections tell what happened, and state no rule.
+_KINDS = ("correction", "convention", "decision", "memory", "skill")
+_RULE_SECTIONS = ("", "fix", "avoid", "decision", "steps")
+_GUARD_OF_KIND = {cues.COMMAND: "command", cues.CODE: "code", cues.NAME: "code", cues.FILE: "protect"}
+_MOST_CUES = 12
+# A longer Tried is the story of a failure, and most of what it names is not the mistake.
+_LONGEST_TRIED_WORDS = 30
+# A longer note explains how the code works, and only a plain order in it is about what to write.
+_LONGEST_RULE_WORDS = 50
+# Only in a rule this short does a mere remark on something speak against it.
+_LONGEST_REMARK_WORDS = 32
+
+
+def cues_of(note: Content) -> list[Cue]:
+    """Return a note's cues: those that `remind` spells out, or else those that its words give."""
+    if note.remind:
+        return _distinct([cue for text in note.remind for cue in _literal_cues(text)])
+    if note.remind is False or note.kind not in _KINDS:
+        return []
+    by_name = markdown.sections(note.body)
+    guards = guards_by_kind(note)
+    # Where the author wrote a guard, that says exactly what is meant.
+    found = [cue for cue in _derived_cues(note, by_name) if _GUARD_OF_KIND[cue.kind] not in guards]
+    has_sure_cue = any(cue.is_firm or cue.kind != cues.NAME for cue in found)
+    if has_sure_cue or guards or "tried" not in by_name:
+        return _distinct(found)
+    # Nothing is read before a new file is written, so nothing else would bring this correction in time.
+    folders = [path for path in note.paths if path != "**" and not patterns.looks_like_file(path)]
+    return _distinct(found + [Cue(cues.NEW_FILE, [path], path) for path in folders])
+
+
+def _distinct(found: list[Cue]) -> list[Cue]:
+    by_key: dict[str, Cue] = {}
+    for cue in found:
+        by_key.setdefault(cue.key, cue).is_firm |= cue.is_firm
+    return list(by_key.values())[:_MOST_CUES]
+
+
+def _literal_cues(text: str) -> list[Cue]:
+    """Return the cues for a text under `remind`, which is meant as it is written."""
+    found = of_code.literal_cues(text) + of_commands.cues_for_setting(text)
+    if of_commands.is_command(text) or (text.isalpha() and text.islower()):
+        found = of_commands.cues_against(text, [], is_ban=True) + found
+    for cue in found:
+        cue.is_firm = True
+    return found
+
+
+def _derived_cues(note: Content, by_name: dict[str, str]) -> list[Cue]:
+    told = by_name.get("tried", "")
+    tried = sections.read(told, AGAINST)
+    texts = [by_name.get(name, "") for name in _RULE_SECTIONS]
+    is_title_repeated = any(text.startswith(note.title) for text in texts)
+    title = sections.read("" if is_title_repeated else note.title, FOR, is_rule=not told)
+    body = [sections.read(text, FOR, is_rule=not told) for text in texts]
+    # The title of a correction that has a fix may as well name the mistake.
+    recommending = [tried._replace(examples=[]), *body, *([] if by_name.get("fix") else [title])]
+    prose = [text for text in (note.title, *by_name.values()) if text != told and not sections.is_code(text)]
+    fixes = sections.fixes_in(recommending, "\n".join(prose))
+    return _of_tried(tried, fixes) + _of_rules(note.kind, [title, *body], fixes)
+
+
+def _of_tried(tried: Section, fixes: Fixes) -> list[Cue]:
+    found = []
+    for example in tried.examples:
+        found += of_clauses.of_text(example, fixes, is_ban=False, is_whole_example=True)
+    if tried.length <= _LONGEST_TRIED_WORDS:
+        for clause in tried.clauses(AGAINST)[:1]:
+            found += of_clauses.against(clause, fixes, is_ban=False)
+    for cue in found:
+        # Without a replacement, the note may be about how that name was used.
+        cue.is_firm = cue.is_firm and bool(fixes.code or cue.kind == cues.FILE)
+    return found
+
+
+def _of_rules(kind: str, rules: list[Section], fixes: Fixes) -> list[Cue]:
+    length = sum(section.length for section in rules)
+    said = [sentence for section in rules for sentence in section.sentences]
+    every_clause = [clause for sentence in said for clause in sentence]
+    if length > _LONGEST_RULE_WORDS:
+        return _of_plain_orders(every_clause, fixes)
+    found = [cue for sentence in said for cue in _of_sentence(sentence, fixes, kind)]
+    if not found and kind == "convention" and length <= _LONGEST_REMARK_WORDS:
+        return _of_remarks(every_clause, fixes)
+    return found
+
+
+def _of_sentence(sentence: list[Clause], fixes: Fixes, kind: str) -> list[Cue]:
+    """Return the cues for all that a sentence of a short note forbids, replaces, complains of or insists on."""
+    has_condition = any(clause.side == NEITHER and clause.words[:1] in (["if"], ["when"]) for clause in sentence)
+    has_reason = kind == "convention" and any(clause.is_cause for clause in sentence)
+    found = []
+    for clause in (clause for clause in sentence if clause.phrases):
+        if clause.side in (AGAINST, CONDEMNED):
+            found += of_clauses.against(clause, fixes, is_ban=True)
+        elif clause.side == FOR:
+            found += of_clauses.for_absence(clause, has_reason=has_reason)
+    for cue in found:
+        cue.is_firm = cue.is_firm and not has_condition
+    return found
+
+
+def _of_remarks(rule: list[Clause], fixes: Fixes) -> list[Cue]:
+    """Return the cues for X in "Use Y, since X loses data", where all that speaks against X is that it isn't Y."""
+    in_favour = [clause for clause in rule if clause.side == FOR]
+    asks_for_something = any(clause.phrases or not known.ORDERING.isdisjoint(clause.words[:3]) for clause in in_favour)
+    pairs = [pair for clause in in_favour for pair in pairwise(clause.words)]
+    asks_for_the_subject = any(verb in known.USING and word in ("it", "that", "them") for verb, word in pairs)
+    if not asks_for_something or asks_for_the_subject:
+        return []
+    return [cue for clause in rule if clause.side == REMARKED for cue in of_clauses.against(clause, fixes, is_ban=True)]
+
+
+def _of_plain_orders(essay: list[Clause], fixes: Fixes) -> list[Cue]:
+    """Return the cues for what a long note plainly says not to use, run or call."""
+    found = []
+    for clause in essay:
+        if clause.side == AGAINST and clause.is_order and clause.words and clause.phrases:
+            opening, *verbs = clause.phrases[0].lead or ["no"]
+            if opening != "no" and len(verbs) <= 1 and known.USING.issuperset(verbs):
+                found += of_clauses.against(clause, fixes, is_ban=True)
+    for cue in found:
+        cue.is_firm = False
+    return [cue for cue in found if cue.kind != cues.COMMAND or not of_commands.is_everyday(cue)]

@@ -1,0 +1,120 @@
+"""What a shell script does to files, as far as its words plainly say: where it runs, what it reads and writes."""
+
+import os
+from functools import cached_property
+
+from memfiles.repo import programs
+from memfiles.repo.programs import Invocation
+
+# Codex has no tool for reading, and other agents use these too.
+_VIEWERS = ("cat", "sed", "head", "tail", "nl", "less", "more", "bat", "awk", "grep", "rg", "type", "Get-Content")
+_LISTERS = ("ls", "find", "tree", "fd", "grep", "rg", "Get-ChildItem")
+# With these, what is printed is a file's or git's text, and not a program's complaint.
+_QUOTING = (*_VIEWERS, *_LISTERS, "cd", "echo", "printf", "git", "gh", "jq", "sort", "uniq", "wc", "cut", "tee", "true")
+# These change or delete each file that they are given.
+_WRITERS = ("rm", "unlink", "shred", "truncate", "tee")
+_COPIERS = ("cp", "mv")
+# After these, git's own changes are in the work tree.
+_BRINGING = ("checkout", "switch", "pull", "merge", "rebase", "stash", "cherry-pick", "revert", "reset", "restore")
+_MOST_OPERANDS = 40
+
+
+class Script:
+    """A command line, and the folder in which it starts. Paths come back absolute."""
+
+    def __init__(self, text: str, cwd: str) -> None:
+        self.text = text
+        self._cwd = cwd
+
+    @cached_property
+    def runs(self) -> list[tuple[Invocation, str]]:
+        """Each program, with the folder that it works in."""
+        found = []
+        folder = self._cwd
+        for invocation in programs.invocations(self.text):
+            program, *arguments = invocation.words
+            if program in ("cd", "pushd") and arguments:
+                folder = _entered(folder, arguments[0])
+            is_sent_elsewhere = program in ("git", "make") and arguments[:1] == ["-C"] and len(arguments) > 1
+            found.append((invocation, _entered(folder, arguments[1]) if is_sent_elsewhere else folder))
+        return found
+
+    @cached_property
+    def written(self) -> list[str]:
+        """The files and folders that it writes to or deletes by name. What a generator writes is not among them."""
+        found = []
+        for invocation, folder in self.runs:
+            for name in (*invocation.command.outputs, *_changed_operands(invocation, folder)):
+                found += _expanded(_path(folder, name))
+        return [path for path in dict.fromkeys(found) if path != os.devnull]
+
+    def viewed(self) -> list[str]:
+        """Return the files that it gives to a viewer."""
+        return [path for path in self._given_to(_VIEWERS) if os.path.isfile(path)]
+
+    def listed(self) -> list[str]:
+        """Return the folders that it lists or searches."""
+        return [path for path in self._given_to(_LISTERS) if os.path.isdir(path)]
+
+    def may_hide_failure(self) -> bool:
+        """Whether a program's exit code is lost, to a pipe or to a command after it."""
+        earlier = [invocation for invocation, _ in self.runs if invocation.command is not self.runs[-1][0].command]
+        has_no_and_list = any(separator in self.text.strip() for separator in "|;\n")
+        return has_no_and_list and any(invocation.program not in _QUOTING for invocation in earlier)
+
+    def brings_changes(self) -> bool:
+        """Whether it has git put other work into the work tree, as a pull or a stash does."""
+        for invocation, _ in self.runs:
+            words = invocation.plain_words
+            starts_branch = words[1:3] in (["checkout", "-b"], ["switch", "-c"]) and len(words) == 4
+            if words[0] == "git" and words[1:2] and words[1] in _BRINGING and not starts_branch:
+                return True
+            if words[:3] == ["gh", "pr", "checkout"]:
+                return True
+        return False
+
+    def _given_to(self, names: tuple[str, ...]) -> list[str]:
+        paths = []
+        for invocation, folder in self.runs:
+            if invocation.program in names:
+                paths += [_path(folder, word) for word in invocation.plain_words[1:_MOST_OPERANDS]]
+        return paths
+
+
+def _path(folder: str, name: str) -> str:
+    return os.path.normpath(os.path.join(folder, os.path.expanduser(name.replace("\0", ""))))
+
+
+def _entered(folder: str, name: str) -> str:
+    """Return the folder after a `cd`. One that isn't there, or that a variable names, changes nothing."""
+    path = _path(folder, name)
+    return path if os.path.isdir(path) else folder
+
+
+def _changed_operands(invocation: Invocation, folder: str) -> list[str]:
+    """Return the operands that a program changes or deletes."""
+    program = invocation.program
+    operands = [word for word, _ in invocation.operands[:_MOST_OPERANDS]]
+    if program == "git" and operands[:1] in (["rm"], ["mv"]) and "--cached" not in invocation.marks:
+        program, *operands = operands
+    if program in ("sed", "perl"):
+        flags = [word for word in invocation.words if programs.is_flag(word)]
+        is_in_place = any(flag.startswith(("-i", "-pi", "-0pi", "-Ei", "-ri", "--in-place")) for flag in flags)
+        return [name for name in operands if "*" in name or os.path.isfile(_path(folder, name))] if is_in_place else []
+    if program not in _COPIERS or len(operands) < 2:
+        return operands if program in _WRITERS else []
+    *sources, target = operands
+    targets = [target]
+    if os.path.isdir(_path(folder, target)):
+        targets = [os.path.join(target, os.path.basename(source)) for source in sources]
+    return targets + sources if program == "mv" else targets
+
+
+def _expanded(path: str) -> list[str]:
+    """Return the files that a wildcard in a path's last part stands for."""
+    folder, name = os.path.split(path)
+    if "*" not in name or not os.path.isdir(folder):
+        return [path]
+    from fnmatch import filter as matching  # Few commands write to a wildcard.
+
+    return [os.path.join(folder, found) for found in matching(os.listdir(folder), name)[:_MOST_OPERANDS]]
