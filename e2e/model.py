@@ -8,13 +8,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @dataclass(frozen=True)
 class Step:
-    """A call of `tool` or, without one, an answer. `tokens` is how full the context is said to be."""
+    """A call of `tool` or, without one, an answer. `tokens` is how full the context is said to be.
+
+    The calls `beside` it are made in the same reply.
+    """
 
     tool: str = ""
     arguments: dict | str = field(default_factory=dict)
     namespace: str = ""
     text: str = "Done."
     tokens: int = 100
+    beside: tuple = ()
 
 
 class Model(ThreadingHTTPServer):
@@ -89,45 +93,53 @@ def _strings(value):
 def _anthropic(step, number):
     usage = {"input_tokens": step.tokens, "output_tokens": 10}
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "scripted", "content": []}
-    if step.tool:
-        block = {"type": "tool_use", "id": f"toolu_{number}", "name": step.tool, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
-    else:
-        block = {"type": "text", "text": ""}
-        delta = {"type": "text_delta", "text": step.text}
+    events = [{"type": "message_start", "message": message | {"usage": usage}}]
+    for index, part in enumerate((step, *step.beside)):
+        if part.tool:
+            block = {"type": "tool_use", "id": f"toolu_{number}_{index}", "name": part.tool, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(part.arguments)}
+        else:
+            block = {"type": "text", "text": ""}
+            delta = {"type": "text_delta", "text": part.text}
+        events += [
+            {"type": "content_block_start", "index": index, "content_block": block},
+            {"type": "content_block_delta", "index": index, "delta": delta},
+            {"type": "content_block_stop", "index": index},
+        ]
     return [
-        {"type": "message_start", "message": message | {"usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
+        *events,
         {"type": "message_delta", "delta": {"stop_reason": "tool_use" if step.tool else "end_turn"}, "usage": usage},
         {"type": "message_stop"},
     ]
 
 
 def _openai(step, number):
-    call = {"call_id": f"call_{number}", "name": step.tool}
-    if step.namespace:
-        call["namespace"] = step.namespace
-    if not step.tool:
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step.text}]}
-    elif isinstance(step.arguments, str):
-        item = {"type": "custom_tool_call", "input": step.arguments} | call
-    else:
-        item = {"type": "function_call", "arguments": json.dumps(step.arguments)} | call
+    items = [_openai_item(part, f"{number}_{index}") for index, part in enumerate((step, *step.beside))]
     usage = {"input_tokens": step.tokens, "output_tokens": 10, "total_tokens": step.tokens + 10}
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
-        {"type": "response.output_item.done", "item": item | {"id": f"item_{number}"}},
+        *({"type": "response.output_item.done", "item": item} for item in items),
         {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
     ]
 
 
+def _openai_item(step, name):
+    call = {"id": f"item_{name}", "call_id": f"call_{name}", "name": step.tool}
+    if step.namespace:
+        call["namespace"] = step.namespace
+    if not step.tool:
+        content = [{"type": "output_text", "text": step.text}]
+        return {"id": f"item_{name}", "type": "message", "role": "assistant", "content": content}
+    if isinstance(step.arguments, str):
+        return {"type": "custom_tool_call", "input": step.arguments} | call
+    return {"type": "function_call", "arguments": json.dumps(step.arguments)} | call
+
+
 def _gemini(step, number):
-    part = {"functionCall": {"name": step.tool, "args": step.arguments}} if step.tool else {"text": step.text}
+    calls = [{"functionCall": {"name": part.tool, "args": part.arguments}} for part in (step, *step.beside)]
     usage = {"promptTokenCount": step.tokens, "candidatesTokenCount": 10, "totalTokenCount": step.tokens + 10}
-    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-    return [{"candidates": [candidate], "usageMetadata": usage}]
+    content = {"role": "model", "parts": calls if step.tool else [{"text": step.text}]}
+    return [{"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}]
 
 
 _PROTOCOLS = {"/v1/messages": _anthropic, "/v1/responses": _openai, ":streamGenerateContent": _gemini}

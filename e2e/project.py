@@ -131,6 +131,7 @@ class Project:
                 said = self.run(*command, env=env)
             finally:
                 (self.root.parent / "requests.json").write_text(json.dumps(model.requests, indent=1))
+        self.turns = sum(map(client.is_turn, model.requests))
         assert list(model.sent) == [*script, "end"], said
         return model.sent
 
