@@ -105,13 +105,19 @@ def git(clone: Path, *args: str) -> str:
 
 
 @contextmanager
+def empty_store() -> Iterator[Path]:
+    with scratch_repo() as repo:
+        (repo / ".memory").mkdir()
+        yield repo
+
+
+@contextmanager
 def checkout(clone: Path, revision: str) -> Iterator[Path]:
     """A scratch repo with the files of one commit, and an empty store."""
-    with scratch_repo() as repo:
+    with empty_store() as repo:
         archive = subprocess.run(["git", "-C", clone, "archive", revision], capture_output=True, check=True).stdout
         subprocess.run(["tar", "x"], cwd=repo, input=archive, check=True)
         commit(repo)
-        (repo / ".memory").mkdir()
         yield repo
 
 
@@ -190,15 +196,16 @@ def main() -> None:
     print("| | repeats stopped | near misses stopped | real calls interrupted |\n|---|---|---|---|")
     for file in args.lessons:
         lessons = json.loads(file.read_text(encoding="utf-8"))
-        with scratch_repo() as repo:
-            (repo / ".memory").mkdir()
+        with empty_store() as repo:
             score(file.stem, repo, lessons, any_note_counts=True)
     if lint:
         clone, end = lint
         start = f"{end}~{args.commits // 4}"
+        # One rule's good example may well break another, so only its own note counts against it.
+        with empty_store() as repo:
+            score("lint rules, in a new repo", repo, lint_lessons(clone, end), any_note_counts=False)
         with checkout(clone, start) as repo:
-            # One rule's good example may well break another.
-            score("lint rules", repo, lint_lessons(clone, end), any_note_counts=False)
+            score("lint rules, in their own repo", repo, lint_lessons(clone, end), any_note_counts=False)
             interrupt("that repo's edits", repo, replayed_edits(repo, clone, start, end))
     if store:
         clone, end = store

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.agent import Agent
+from tests.project import Project
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -15,9 +18,15 @@ def blocks(page, language):
     )
 
 
-def test_the_readme_gives_the_line_that_it_shows(bare_project):
+def test_the_readme_stops_the_mistake_in_another_clone(bare_project, tmp_path):
     bare_project.spawn("sh", "-ec", blocks("README.md", "sh")[0])
-    assert blocks("README.md", "text")[0].rsplit("[", 1)[0] in bare_project.git("show", "HEAD:AGENTS.md")
+    bare_project.git("clone", "-q", ".", tmp_path / "teammate")
+    refusal = Agent(Project(tmp_path / "teammate")).would("Bash", command="npx prisma db push --accept-data-loss")
+    assert blocks("README.md", "text")[0].rsplit("[", 1)[0] in refusal
+
+
+def test_the_guards_of_the_manual_work(project):
+    assert "Denied by its command guard" in project.spawn("sh", "-ec", blocks("docs/guards.md", "sh")[0]).stdout
 
 
 def test_the_tutorial_runs(bare_project):
