@@ -10,6 +10,7 @@ STRING = '"'
 
 _HASH_FILES = "py pyi rb rake gemspec sh bash zsh yml yaml toml r pl ex exs tf nix ps1 mk cfg ini cmake dockerfile"
 _SHELL_FILES = "sh bash zsh mk yml yaml ps1 makefile justfile dockerfile"
+_DATA_FILES = "jsonl ndjson log csv tsv txt lock snap svg map ipynb patch diff po rst adoc"
 _HASH = r"#.*"
 _SLASHES = r"//.*|/\*[\s\S]*?(?:\*/|\Z)"
 _DASHES = r"--.*|/\*[\s\S]*?(?:\*/|\Z)"
@@ -47,6 +48,11 @@ def language_of(file: str) -> str:
 def holds_commands(file: str) -> bool:
     """Whether a file's lines may be shell commands."""
     return language_of(file) in _SHELL_FILES.split()
+
+
+def is_data(file: str) -> bool:
+    """Whether a file holds records or text, in which what looks like code is not."""
+    return language_of(file) in _DATA_FILES.split() and not file.endswith("CMakeLists.txt")
 
 
 def tokenize(text: str, language: str = "example") -> tuple[list[str], list[int]]:

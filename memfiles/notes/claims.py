@@ -12,9 +12,9 @@ from memfiles.notes.words import NOT, WITHOUT, is_negation, plainly_negated, sta
 _SAME_CLAIM = 0.75
 
 # A project picks one of each group, so naming another is a conflict even where no purpose is given.
+PACKAGE_MANAGERS = ("npm pnpm yarn bun", "pip uv poetry pipenv pdm conda")
 _ALTERNATIVES = (
-    "npm pnpm yarn bun",
-    "pip uv poetry pipenv pdm conda",
+    *PACKAGE_MANAGERS,
     "jest vitest mocha",
     "pytest unittest",
     "eslint biome",

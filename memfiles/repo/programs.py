@@ -74,7 +74,7 @@ docker compose run: -e -u -w -v -p --env --user --workdir --volume --name
 kubectl exec: -c -n --container --namespace
 """)
 # These take one word more before the command, such as a duration or a container.
-_WITH_TARGET = ("timeout", "yarn workspace", "direnv exec", "aws-vault exec", "docker", "kubectl")
+_WITH_TARGET = ("timeout", "direnv exec", "aws-vault exec", "docker", "kubectl")
 # These run a script that is named next or, with `-m`, a module.
 _INTERPRETERS = ("python", "node", "php", "ruby")
 # These run a package's program or script by its bare name, unless it is one of their own subcommands.
@@ -215,7 +215,8 @@ class Invocation:
         for assignment in self.variables:
             found.update((VARIABLE + assignment, VARIABLE + assignment.partition("=")[0]))
         for names, value in self.flags:
-            found.update((*names, f"{names[-1]}={value}"))
+            # `--config debug` is likely to be `-c debug` too.
+            found.update((*names, f"{names[-1]}={value}", f"-{names[-1].lstrip('-')[:1]}={value}"))
         return found
 
     def operands_after(self, subcommands: list[str]) -> list[tuple[str, bool]] | None:
@@ -383,6 +384,8 @@ def _wrapped(invocation: Invocation) -> tuple[str, list[str]]:
         return program, words[words.index("-exec") + 1 :]
     for length in (3, 2, 1):
         name = " ".join(words[:length])
+        if name == "yarn workspace":  # What follows the workspace's name is any command of yarn's.
+            return name, ["yarn", *words[3:]]
         if name in _RUNNERS:
             return name, _run_by(name, words[length:], _RUNNERS[name])
     if program in _INTERPRETERS and not {"-c", "-e", "-r"}.intersection(words[1:2]):

@@ -32,6 +32,7 @@ def resembles(content, action):
     return bool(table.resemblances(Action(NOWHERE, Script(action, "/nowhere"))))
 
 
+EXPLANATION = "It is read by each of the workers in turn. " * 4
 COMMANDS = [
     ("synced it with drizzle-kit push => drizzle-kit generate", "bunx drizzle-kit push --strict", "drizzle-kit check"),
     ("dont yarn add things, we are on pnpm", "cd web && yarn add left-pad", "grep -r 'yarn add' ."),
@@ -50,6 +51,12 @@ COMMANDS = [
     ("No `SKIP_CHECKS=1`, ever", "SKIP_CHECKS=1 git commit -m x", "SKIP_CHECKS=0 git commit -m x"),
     ("`isort` is deprecated here; use `ruff check`", "uvx isort .", "isort --help"),
     ("We moved from `tox` to `nox`", "tox -e lint", "nox -s lint"),
+    ("Always run pytest through uv", "python -m pytest -x", "uv run pytest -x"),
+    ("Ran `rspec spec/a` => Run `bundle exec rspec`", "rspec spec/b", "bundle exec rspec spec/a"),
+    ("This repo uses pnpm", "npm i zod", "pnpm add zod"),
+    ("Never `yarn add`", "yarn workspace web add zod", "yarn workspace web build"),
+    ("Never pack with `dotnet pack -c Debug`", "dotnet pack --configuration Debug", "dotnet pack -c Release"),
+    (f"Always pass `-race` to `go test`. {EXPLANATION}", "go test", "go test -race"),
     ("never use wget, use curl", "tools/get.sh: wget -q $URL", "tools/get.sh: # wget is missing here"),
     ("Never run `npm ci`", "ci.yml: - run: npm ci", "ci.yml: - name: npm ci"),
 ]
@@ -72,6 +79,9 @@ CODE = [
     ("Never call `fetch` inside `useMemo`", "a.ts: useMemo(() => fetch(a))", "a.ts: fetch(a)"),
     ("Use `toSorted`, since `.sort()` changes its input", "a.ts: `${rows.sort()}`", "a.ts: rows.toSorted()"),
     ("xs.filter(ok)[0] => xs.find(ok)", "a.ts: users.filter(isAdmin)[0]", "a.ts: users.find(isAdmin)"),
+    (f"Never use moment. {EXPLANATION}", "a.ts: import m from 'moment'", "events.jsonl: moment.utc()"),
+    ("Never write `using namespace`", "a.h: using namespace std;", "a.h: using std::vector;"),
+    ("Made a `new HttpClient()` => Ask the factory", "a.cs: new HttpClient { A = 1 }", "a.cs: HttpClient a;"),
     ("Never use `eval`", "a.sh: true && eval $line", "README.md: eval(x)"),
     ("Edited api/client.gen.ts by hand => Run the generator", "api/client.gen.ts: x", "api/client.ts: x"),
 ]
@@ -96,7 +106,8 @@ def test_a_note_stops_its_mistake_and_not_a_near_miss(text, mistake, near_miss):
         "Run `make gen` before `go test`",
         "Ran `git commit` => Read the diff first",
         "Called `load()` => Call `load()` later",
-        "The store returns `rows`, not `cursor_rows`. " + "It is read by each of the workers in turn. " * 6,
+        f"The store returns `rows`, not `cursor_rows`. {EXPLANATION}",
+        f"Minor (not patch) bumps are for changes that users see. {EXPLANATION}",
     ],
 )
 def test_a_note_that_names_no_mistake_has_no_cue(text):

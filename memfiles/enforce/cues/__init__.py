@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from memfiles.enforce.code_tokens import STRING
 from memfiles.repo import patterns
-from memfiles.repo.programs import Invocation
+from memfiles.repo.programs import Invocation, operand_mark
 
 COMMAND = "command"
 CODE = "code"
@@ -37,7 +37,7 @@ WILDCARDS = (ANY_VALUE, ANY_STRING, ANY_NUMBER, NO_MEMBER, GAP, *ONE_OF)
 # Among a command cue's `unless`: the command has an operand beyond its subcommands.
 ANY_OPERAND = "<operand>"
 
-_HELP_FLAGS = ("--help", "--version", "--dry-run", "--list")
+_HELP_FLAGS = (operand_mark("help"), "--help", "--version", "--dry-run", "--list")
 # A flag or a setting that one of these is given is only text.
 _MENTIONING = ("echo", "printf", "grep", "rg", "ag", "sed", "awk", "man", "memfiles")
 

@@ -5,7 +5,7 @@ no side. A rule may also name its mistake first, as the subject of a complaint.
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -100,6 +100,9 @@ class Clause:
     @property
     def is_cause(self) -> bool:
         return self.side == NEITHER and any(word in _CAUSES for word in self.words[:1])
+
+    def without_plain_words(self) -> "Clause":
+        return replace(self, phrases=[phrase for phrase in self.phrases if not phrase.is_plain_word])
 
 
 def read(text: str, side: str, *, is_rule: bool = False) -> list[Clause]:
@@ -250,9 +253,13 @@ def _is_name(sentence: Sentence, at: int, clause: Clause, before: list[str]) -> 
         return False
     if not clause.words or (clause.is_cause and len(clause.words) == 1):
         return _is_subject_name(sentence, at, clause)
+    if previous in ("via", "through", "thru") and clause.side == FOR and clause.phrases:
+        return is_last
     if previous in ("with", "via", "through") and word not in known.PROGRAMS_OR_WORDS:
         # "Timed it with gettimeofday" names the mistake, but "never retry with backoff" names no code.
         return is_last and clause.side == AGAINST and not (clause.is_order or clause.phrases or word.endswith("s"))
+    if previous in ("put", "putting", "adding") and clause.side == AGAINST:
+        return sentence[at].text.istitle() and is_last
     if previous == "the":
         return sentence.word(at + 1) in _LIBRARIES
     is_listed = lead in (["or"], ["nor"]) and bool(clause.phrases)
@@ -273,6 +280,8 @@ def _is_subject_name(sentence: Sentence, at: int, clause: Clause) -> bool:
     if clause.is_cause:
         is_contrasted = any(word in ("with", "use") for word in sentence.words(0, at))
         return is_contrasted and verb.endswith("s") and not sentence.ends_phrase(at + 1)
+    if clause.side == AGAINST and not at:  # A hurried Tried may have no verb: "setwd at the top".
+        return sentence[at].text.islower() and verb in known.PLACES and not any(piece.is_phrase for piece in sentence)
     if clause.side == AGAINST:
         return sentence.ends_phrase(at + 1) and sentence.word(at - 1) in ("of", "off", "from", "to")
     return verb == "is" and any(word in _OBSOLETE for word in sentence.words(at + 2, 2))

@@ -8,20 +8,26 @@ from memfiles.enforce.cues import vocabulary as known
 from memfiles.enforce.cues.clauses import AGAINST, CONDEMNED, FOR, NEITHER, REMARKED, Clause
 from memfiles.enforce.cues.sections import Fixes, Section
 from memfiles.notes import markdown
+from memfiles.notes.claims import PACKAGE_MANAGERS
 from memfiles.notes.note import Content, guards_by_kind
 from memfiles.repo import patterns
 
 # Sessions and reflections tell what happened, and state no rule.
-_KINDS = ("correction", "convention", "decision", "memory", "skill")
+_RULE_KINDS = ("correction", "convention")
+_KINDS = (*_RULE_KINDS, "decision", "memory", "skill")
 _RULE_SECTIONS = ("", "fix", "avoid", "decision", "steps")
 _GUARD_OF_KIND = {cues.COMMAND: "command", cues.CODE: "code", cues.NAME: "code", cues.FILE: "protect"}
 _MOST_CUES = 12
 # A longer Tried is the story of a failure, and most of what it names is not the mistake.
 _LONGEST_TRIED_WORDS = 30
-# A longer note explains how the code works, and only a plain order in it is about what to write.
-_LONGEST_RULE_WORDS = 50
+# A longer note explains how the code works, and only an order in it is about what to write.
+_LONGEST_RULE_WORDS = 30
 # Only in a rule this short does a mere remark on something speak against it.
-_LONGEST_REMARK_WORDS = 32
+_LONGEST_REMARK_WORDS = 24
+_LONGEST_TERSE_WORDS = 8
+_ORDERS = ("use", "prefer", "run", "call", "pass", "import")
+_BANS = {*known.BANS, "not"} - {"no"}
+_BEFORE_ORDERS = frozenset(("always", "must", "should", "we", "please"))
 
 
 def cues_of(note: Content) -> list[Cue]:
@@ -91,10 +97,12 @@ def _of_rules(kind: str, rules: list[Section], fixes: Fixes) -> list[Cue]:
     said = [sentence for section in rules for sentence in section.sentences]
     every_clause = [clause for sentence in said for clause in sentence]
     if length > _LONGEST_RULE_WORDS:
-        return _of_plain_orders(every_clause, fixes)
+        return _of_orders(said, fixes, kind)
+    if kind not in _RULE_KINDS:
+        said = [[clause.without_plain_words() for clause in sentence] for sentence in said]
     found = [cue for sentence in said for cue in _of_sentence(sentence, fixes, kind)]
     if not found and kind == "convention" and length <= _LONGEST_REMARK_WORDS:
-        return _of_remarks(every_clause, fixes)
+        return _of_remarks(every_clause, fixes) or _of_package_manager(every_clause, fixes)
     return found
 
 
@@ -116,7 +124,7 @@ def _of_sentence(sentence: list[Clause], fixes: Fixes, kind: str) -> list[Cue]:
 def _of_remarks(rule: list[Clause], fixes: Fixes) -> list[Cue]:
     """Return the cues for X in "Use Y, since X loses data", where all that speaks against X is that it isn't Y."""
     in_favour = [clause for clause in rule if clause.side == FOR]
-    asks_for_something = any(clause.phrases or not known.ORDERING.isdisjoint(clause.words[:3]) for clause in in_favour)
+    asks_for_something = any(map(_is_asking, in_favour))
     pairs = [pair for clause in in_favour for pair in pairwise(clause.words)]
     asks_for_the_subject = any(verb in known.USING and word in ("it", "that", "them") for verb, word in pairs)
     if not asks_for_something or asks_for_the_subject:
@@ -124,14 +132,49 @@ def _of_remarks(rule: list[Clause], fixes: Fixes) -> list[Cue]:
     return [cue for clause in rule if clause.side == REMARKED for cue in of_clauses.against(clause, fixes, is_ban=True)]
 
 
-def _of_plain_orders(essay: list[Clause], fixes: Fixes) -> list[Cue]:
-    """Return the cues for what a long note plainly says not to use, run or call."""
+def _is_asking(clause: Clause) -> bool:
+    """Whether a clause gives an order, or does little but name something."""
+    is_terse = bool(clause.phrases) and len(clause.words) <= _LONGEST_TERSE_WORDS
+    return is_terse or not known.ORDERING.isdisjoint(clause.words[:3])
+
+
+def _of_package_manager(rule: list[Clause], fixes: Fixes) -> list[Cue]:
+    """Return the cues for installing with npm and the like, in a rule that only says to use pnpm."""
+    named = [phrase for clause in rule for phrase in clause.phrases]
+    if len(named) != 1 or fixes.commands != [named[0].text] or known.USING.isdisjoint(named[0].lead[-1:]):
+        return []
+    chosen = named[0].text
+    others = [name for group in PACKAGE_MANAGERS if chosen in group.split() for name in group.split() if name != chosen]
+    commands = [f"{name} {verb}" for name in others for verb in ("install", "add")]
+    return [cue for command in commands for cue in of_commands.cues_against(command, [], is_ban=True)]
+
+
+def _of_orders(essay: list[list[Clause]], fixes: Fixes, kind: str) -> list[Cue]:
+    """Return the cues for the sentences of a long note that give an order. Only the first is the note's own rule."""
     found = []
-    for clause in essay:
-        if clause.side == AGAINST and clause.is_order and clause.words and clause.phrases:
-            opening, *verbs = clause.phrases[0].lead or ["no"]
-            if opening != "no" and len(verbs) <= 1 and known.USING.issuperset(verbs):
-                found += of_clauses.against(clause, fixes, is_ban=True)
-    for cue in found:
-        cue.is_firm = False
+    for sentence in essay:
+        is_first = sentence is essay[0]
+        orders = [clause if is_first else clause.without_plain_words() for clause in _orders_in(sentence)]
+        for cue in _of_sentence(orders, fixes, kind):
+            cue.is_firm = cue.is_firm and is_first
+            found.append(cue)
     return [cue for cue in found if cue.kind != cues.COMMAND or not of_commands.is_everyday(cue)]
+
+
+def _orders_in(sentence: list[Clause]) -> list[Clause]:
+    """Return the clauses that say "never call X", "always pass X" or "use X", and the "not Y" after such a one."""
+    found: list[Clause] = []
+    previous = None
+    for clause in (clause for clause in sentence if clause.phrases):
+        *before, verb = [word for word in clause.phrases[0].lead if word not in known.PUNCTUATION] or [""]
+        is_ban = clause.is_order and not _BANS.isdisjoint(clause.words[:1])
+        if clause.side == FOR:
+            is_order = verb in _ORDERS and _BEFORE_ORDERS.issuperset(before[-1:])
+        elif is_ban and len(before) <= 1:
+            is_order = not before or verb in known.USING | known.EDITING | known.PASSING
+        else:
+            is_order = bool(found) and found[-1] is previous and len(before) <= 1
+        if is_order and clause.side in (FOR, AGAINST):
+            found.append(clause)
+        previous = clause
+    return found

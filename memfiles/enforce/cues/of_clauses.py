@@ -12,6 +12,7 @@ from memfiles.repo import patterns
 
 _LONGEST_PHRASE = 600
 _INSISTING = ("always", "must", "need", "needs", "require", "requires")
+_THROUGH = ("through", "thru", "via")
 _BY_HAND = ("hand", "manually", "directly", "hand-edit", "hand-edited")
 
 
@@ -48,7 +49,8 @@ def of_text(text: str, fixes: Fixes, *, is_ban: bool, is_whole_example: bool = F
     if not text or is_fragment:
         return []
     if of_commands.is_command(text):
-        return of_commands.cues_against(text, fixes.commands, is_ban=is_ban, named=fixes.prose)
+        found = of_commands.cues_against(text, fixes.commands, is_ban=is_ban, named=fixes.prose)
+        return found + (of_code.cues_against(text, fixes.code) if is_ban and of_commands.may_be_code(text) else [])
     if text.startswith("%"):
         return _of_format_verb(text, fixes)
     found = of_code.cues_against(text, fixes.code, prose=fixes.prose, is_whole_example=is_whole_example)
@@ -67,6 +69,9 @@ def for_absence(clause: Clause, *, has_reason: bool) -> list[Cue]:
     flags = [phrase.text for phrase in clause.phrases if of_commands.is_flags(phrase.text)]
     others = [phrase.text for phrase in clause.phrases if phrase.text not in flags and not is_path(phrase.text)]
     commands = [text for text in others if of_commands.is_command(text)]
+    runner = _runner_asked_for(clause)
+    if runner:
+        return of_commands.cue_for_runner(clause.phrases[0].text, runner)
     if len(commands) == 1 and flags:
         # "Run X with -v to see more" offers a flag, and doesn't ask for it.
         is_order = any(word in known.PASSING or word == "run" for word in clause.words[:1])
@@ -81,6 +86,15 @@ def for_absence(clause: Clause, *, has_reason: bool) -> list[Cue]:
     for cue in found:
         cue.unless += passed
     return found
+
+
+def _runner_asked_for(clause: Clause) -> str:
+    """Return Y in "run X through Y", where X is a command."""
+    first, *others = clause.phrases
+    if not of_commands.is_command(first.text) or known.RUNNING.isdisjoint(clause.words):
+        return ""
+    named = [phrase.text for phrase in others[:1] if phrase.lead[-1:] and phrase.lead[-1] in _THROUGH]
+    return named[0] if named and re.fullmatch(r"[a-z][\w -]*", named[0]) else ""
 
 
 def _targets(named: list[Phrase], is_ban: bool) -> list[Phrase]:
@@ -126,7 +140,7 @@ def _narrow(cue: Cue, others: list[Phrase], missing: list[str]) -> None:
     for other in others[:1]:
         if other.before[-1:] in (("with",), ("to",)):
             cue.needs.append(of_code.main_token(other.text))
-        elif not {"in", "inside", "within"}.isdisjoint(other.before):
+        elif not {"in", "inside", "within"}.isdisjoint(other.before) and not of_commands.is_command(other.text):
             cue.near = of_code.main_token(other.text)
 
 

@@ -82,6 +82,9 @@ def _of_known_form(text: str, right: list[Code]) -> list[Cue]:
     of_keyword = _lacking_keyword(text, right) or _other_value(text, right)
     if of_keyword:
         return of_keyword
+    constructed = re.fullmatch(r"(new [A-Z]\w+)\(\);?", text)
+    if constructed and not any(constructed[1].split()[1] in code.tokens for code in right):
+        return [Cue(cues.CODE, constructed[1].split(), constructed[1])]
     name = _QUALIFIED_NAME.fullmatch(text)
     if name and not _arguments_matter(name["name"], name["call"] or "", right):
         return _of_name(name["name"], is_called=bool(name["call"]))
@@ -189,7 +192,7 @@ def _of_name(name: str, *, is_called: bool) -> list[Cue]:
     if len(tokens) >= 5 and tokens[-1].isupper():
         tokens = tokens[:-2]
     if len(tokens) < 3 or tokens[-2] not in known.MEMBER_OF:
-        return [Cue(cues.CODE, tokens[-4:], name)]
+        return [Cue(cues.CODE, tokens[-4:] + (["("] if is_called and len(tokens) == 2 else []), name)]
     owner, separator, member = tokens[-3:]
     is_variable = separator != "::" and (known.is_placeholder(owner) or (owner.islower() and _COMPOUND.search(member)))
     if is_variable and _COMPOUND.search(member):

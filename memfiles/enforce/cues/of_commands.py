@@ -31,6 +31,12 @@ def is_command(text: str) -> bool:
     return is_script or is_flag(words[1]) or bool(_SUBCOMMAND.fullmatch(words[1]))
 
 
+def may_be_code(command: str) -> bool:
+    """Whether a command is only a few plain words with no well-known program, as `using namespace` is."""
+    words = command.split()
+    return len(words) > 1 and all(map(str.isalpha, words)) and words[0] not in known.PROGRAMS | known.PROGRAMS_OR_WORDS
+
+
 def is_flags(text: str) -> bool:
     """Whether a phrase is flags with no program before them."""
     return is_flag(text.partition(" ")[0])
@@ -79,12 +85,22 @@ def cue_for_lack(text: str, lacking: Sequence[str]) -> list[Cue]:
     found = []
     for command in read(text)[:1]:
         scripts = [f"{command.program} {flags}" if is_flags(flags) else flags for flags in lacking]
-        unless = [name for script in scripts for whole in read(script) for name in _flag_names(whole)]
+        wholes = [whole for script in scripts for whole in read(script)]
+        unless = [name for whole in wholes for name in _flag_names(whole)]
+        unless = unless or [programs.THROUGH + name for whole in wholes for name in whole.through if " " in name]
         if unless and command.program != _ANY_PROGRAM:
             cue = Cue(cues.COMMAND, [command.program, *_subcommands(command)], "", unless=unless)
             cue.text = _shown(cue, command)
             found.append(cue)
     return found
+
+
+def cue_for_runner(text: str, runner: str) -> list[Cue]:
+    """Return the cue for a command that is not run through a runner, such as "uv" or "bundle exec"."""
+    names = [name for name in programs.RUNNER_NAMES if f"{name} ".startswith(f"{runner.split()[0]} ")]
+    # What an unknown runner runs is never seen, so it can't match either.
+    unless = [programs.THROUGH + name for name in names or [runner]]
+    return [Cue(cues.COMMAND, [command.program, *_subcommands(command)], text, unless=unless) for command in read(text)]
 
 
 def _cues_of(wrong: Invocation, right: list[Invocation], is_ban: bool, named: str) -> list[Cue]:
@@ -100,7 +116,9 @@ def _cues_of(wrong: Invocation, right: list[Invocation], is_ban: bool, named: st
     ]
     setting = _setting(wrong, alike)
     flags = _wrong_flags(wrong, alike + lone_flags)
-    operands = _wrong_operands(wrong, subcommands, alike)
+    # Where the fix is to run it through something, what it was run on is not the mistake.
+    lacks_runner = any(other.through != wrong.through for other in alike)
+    operands = [] if lacks_runner else _wrong_operands(wrong, subcommands, alike)
     if is_ban:
         choices = [[mark for flag in flags for mark in flag] + operands]
     elif flags:

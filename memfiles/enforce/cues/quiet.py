@@ -99,7 +99,8 @@ def _is_common(repo: Repo, cue: Cue, ignoring: set[str]) -> bool:
             enough = max(enough, int(_COMMON_SHARE * len(git.tracked_files(repo))))
         for file, line in lines[:_MOST_LINES_READ]:
             repo.time_left()
-            is_accepted_code = file not in ignoring and not code.is_prose(file) and len(line) <= _LONGEST_LINE
+            is_code = not (code.is_prose(file) or code_tokens.is_data(file)) and len(line) <= _LONGEST_LINE
+            is_accepted_code = is_code and file not in ignoring
             is_comment = line.lstrip().startswith("* ")
             if is_accepted_code and not is_comment and Code(line, code_tokens.language_of(file)).lines_matching(cue):
                 matching[file] += 1

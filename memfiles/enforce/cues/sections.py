@@ -45,7 +45,7 @@ def read(text: str, side: str, *, is_rule: bool = False) -> Section:
     """Return a section's code blocks, or all of it if it is only code, and the clauses of the rest."""
     text = text[:_MOST_CHARACTERS]
     if is_code(text):
-        return Section([text], [])
+        return Section([text], [], len(text.split()))
     only_span = re.fullmatch(r"`([^`]+)`\.?", text)
     if only_span and side == clauses.AGAINST:
         return Section([only_span[1]], [])

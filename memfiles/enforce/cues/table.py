@@ -105,7 +105,7 @@ class CueTable:
         file = rewrite.file
         new_text = "\n".join(rewrite.new_lines)[:_MOST_CHARACTERS].lower()
         anchored = self._at(cues.CODE, {"", *re.findall(r"\w+", new_text)}) if new_text else []
-        candidates = [item for item in anchored if item.cue.may_be_in(new_text) and code.judges(item.scope, file)]
+        candidates = [item for item in anchored if item.cue.may_be_in(new_text) and _is_about(item, file)]
         if not candidates:
             return []
         from memfiles.enforce.cues.in_code import Code  # Few edits get this far.
@@ -142,3 +142,8 @@ class CueTable:
                 new = [item for item in matching(text) if item.id not in old and not item.scope.excuses(text)]
                 found += [Resemblance(item, file, number) for item in new]
         return found
+
+
+def _is_about(item: NoteCue, file: str) -> bool:
+    """Whether a code cue applies to a file. Data counts only for a note that has paths."""
+    return code.judges(item.scope, file) and (bool(item.scope.paths) or not code_tokens.is_data(file))

@@ -52,7 +52,7 @@ FUNCTION_WORDS = STOP_WORDS.union(
     ARTICLES,
     PLACES,
     _words(
-        """not no never nor dont don't instead rather always only must without over using use via first every each
+        """not no never nor dont don't instead rather always only must without over using use via thru first every each
         everything anything nothing something one both either else other more most much many it's its cant can't wont
         won't doesnt doesn't isnt isn't unless until now yet even still between during per like near along behind again
         alone own bc cuz"""
