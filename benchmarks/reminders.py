@@ -194,6 +194,7 @@ def main() -> None:
         for clone, _, revision in ((text or "").rpartition("@") for text in (args.lint, args.store, args.transcripts))
     )
     print("| | repeats stopped | near misses stopped | real calls interrupted |\n|---|---|---|---|")
+    found = []
     for file in args.lessons:
         lessons = json.loads(file.read_text(encoding="utf-8"))
         with empty_store() as repo:
@@ -206,7 +207,7 @@ def main() -> None:
             score("lint rules, in a new repo", repo, lint_lessons(clone, end), any_note_counts=False)
         with checkout(clone, start) as repo:
             score("lint rules, in their own repo", repo, lint_lessons(clone, end), any_note_counts=False)
-            interrupt("that repo's edits", repo, replayed_edits(repo, clone, start, end))
+            found += interrupt("that repo's edits", repo, replayed_edits(repo, clone, start, end))
     if store:
         clone, end = store
         start = f"{end}~{args.commits}"
@@ -218,11 +219,11 @@ def main() -> None:
             imported = json.loads(run([MEMFILES, "import", ".mulch", "--json"], repo))["notes"]
             shutil.rmtree(repo / ".mulch")
             refresh.refresh_caches(Store(Repo.find(str(repo))))
-            found = interrupt(f"{len(imported)} real notes: edits", repo, replayed_edits(repo, clone, start, end))
+            found += interrupt(f"{len(imported)} real notes: edits", repo, replayed_edits(repo, clone, start, end))
             if transcripts:
                 found += interrupt("another team's commands", repo, real_commands(*transcripts))
-        for text in random.Random(1).sample(found, min(args.sample, len(found))):
-            print(re.sub(r"(?m)^(This|Follow) .*\n", "", f"\n{text}"))
+    for text in random.Random(1).sample(found, min(args.sample, len(found))):
+        print(re.sub(r"(?m)^(This|Follow) .*\n", "", f"\n{text}"))
 
 
 if __name__ == "__main__":

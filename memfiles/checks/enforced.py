@@ -14,7 +14,7 @@ def enforced_guards(repo: Repo, snapshot: Snapshot, guards: list[Guard], *, stag
     moved = _moved_paths(repo, snapshot, [guard for guard in guards if guard.has_lost_a_path(repo)], staged)
     found = []
     for guard in guards:
-        must_run = guard.must_run if guard.must_run and _is_trusted(repo, guard.file) else None
+        must_run = guard.must_run if guard.must_run and is_trusted(repo, guard.file) else None
         found.append(guard.changed(paths=guard.paths + moved.get(guard.id, []), must_run=must_run))
     return found
 
@@ -39,7 +39,7 @@ def _moved_paths(repo: Repo, snapshot: Snapshot, guards: list[Guard], staged: bo
     return moved
 
 
-def _is_trusted(repo: Repo, file: str) -> bool:
+def is_trusted(repo: Repo, file: str) -> bool:
     """Whether a note is as the default branch has it, or was written in this clone. An agent may run its command."""
     if not file.startswith(f"{STORE}/"):
         return True

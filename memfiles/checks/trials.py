@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from memfiles.checks.enforced import enforced_guards
+from memfiles.checks.enforced import enforced_guards, is_trusted
 from memfiles.checks.finding import first_few, gated
 from memfiles.enforce import cues, stopping
 from memfiles.enforce.action import Action, Rewrite, text_on_disk
@@ -62,7 +62,7 @@ def what_it_stops(repo: Repo, snapshot: Snapshot, entry: Entry) -> str:
     found = [item.cue for item in cues_of(snapshot, [entry]).cues]
     quiet_keys = quiet.find(repo, found) if found else {}
     live = [cue for cue in found if cue.key not in quiet_keys and cue.kind != cues.NEW_FILE]
-    said = list(_what_guards_stop(note))
+    said = list(_what_guards_stop(repo, snapshot, entry))
     if live and not git.may_remind(repo):
         said.append("Reminders are off for you, by `git config memfiles.reminders`.")
     elif live:
@@ -80,7 +80,10 @@ def what_it_stops(repo: Repo, snapshot: Snapshot, entry: Entry) -> str:
     return f"It stops nothing, since {cause}. To name what it should stop, run `{fix}`."
 
 
-def _what_guards_stop(note: Note) -> Iterator[str]:
+def _what_guards_stop(repo: Repo, snapshot: Snapshot, entry: Entry) -> Iterator[str]:
+    note = snapshot.note(entry)
+    if entry.in_pack and not any(pin.guards and pin.name == entry.origin for pin in snapshot.pins):
+        return
     where = first_few([_shown(path) for path in note.paths]) or "any file"
     for kind, value in guards_by_kind(note).items():
         if kind == stopping.COMMAND:
@@ -91,6 +94,10 @@ def _what_guards_stop(note: Note) -> Iterator[str]:
             yield f"It denies an agent's edit of {where}, but for files that are new on the branch."
         elif kind == stopping.CHANGES_WITH:
             yield f"It objects when {where} changes and {_shown(value)} doesn't."
+        elif entry.in_pack:
+            yield "Its `must_run` has no effect, since it is a pack's."
+        elif not is_trusted(repo, entry.file):
+            yield "Its `must_run` has no effect here until it is on the default branch."
         else:
             yield f"It holds back an agent that has changed {where} and not run {_shown(value)} since."
 

@@ -55,6 +55,13 @@ class Action:
         written = self.repo.own_files(self.script.written) if self.script else []
         return list(dict.fromkeys([*written, *(rewrite.file for rewrite in self.rewrites)]))
 
+    def files_written_by(self, invocation: Invocation) -> list[str]:
+        return self.repo.own_files(self.script.written_by(invocation)) if self.script else []
+
+    def files_named_by(self, invocation: Invocation, names: list[str]) -> list[str]:
+        """Return some of a program's operands as paths from the root, without the root itself."""
+        return self.repo.own_files(names, self.script.folder_of(invocation)) if self.script else []
+
     @cached_property
     def hunks(self) -> list[code.Hunk]:
         """What the rewrites add. A line that they only keep, move or indent is old code."""

@@ -58,7 +58,7 @@ def is_data(file: str) -> bool:
 def tokenize(text: str, language: str = "example") -> tuple[list[str], list[int]]:
     """Return the tokens, and the line on which each starts, from 1.
 
-    SQL is in upper case, and the code inside a string, which is a query or a `${…}`, comes at the end.
+    SQL is in upper case, and the code inside a string, which is a query or is interpolated, comes at the end.
     """
     comments = _COMMENTS.get(language, _SLASHES)
     pattern = f"({comments})|({'|'.join(_STRINGS)})|{_WORD_OR_OPERATOR}"
@@ -78,8 +78,10 @@ def tokenize(text: str, language: str = "example") -> tuple[list[str], list[int]
             found = [STRING + content]
             if content.count(" ") > 2 and re.match(_QUERY, content):
                 inner.append((content, "sql", line))
-            if string.startswith("`"):
-                inner += [(code, "", line) for code in re.findall(r"\$\{([^{}]*)\}", content)]
+            if "{" in content:
+                is_formatted = tokens[-1:] in (["f"], ["rf"], ["fr"], ["$"])
+                interpolated = re.findall(r"\{([^{}]*)\}" if is_formatted else r"[$#]\{([^{}]*)\}", content)
+                inner += [(code, "", line) for code in interpolated if is_formatted or string[0] != "'"]
         else:
             found = [_folded(match[0], language)]
         tokens += found

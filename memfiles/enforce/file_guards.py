@@ -4,6 +4,7 @@ import os
 import time
 import zlib
 
+from memfiles.enforce.action import Action
 from memfiles.enforce.guard import Guard
 from memfiles.repo import cache, patterns, programs, state
 from memfiles.repo.location import STORE, Repo
@@ -52,10 +53,14 @@ def commands_owed(guard: Guard, invocations: list[Invocation]) -> list[str]:
     return [wanted for wanted in _commands(guard) if not any(text.startswith(f"{wanted} ") for text in texts)]
 
 
-def record_runs(repo: Repo, guards: list[Guard], invocations: list[Invocation]) -> None:
-    """Keep the time for each command that a guard wants run, and that these programs have run without failing."""
+def record_runs(repo: Repo, guards: list[Guard], action: Action) -> None:
+    """Keep the time for each command that a guard wants run, and that a script ran after its last write there."""
     done = set()
     for guard in guards:
+        invocations: list[Invocation] = []
+        for invocation in action.invocations:
+            is_change = bool(_covered(guard, action.files_written_by(invocation)))
+            invocations = [invocation] if is_change else [*invocations, invocation]
         done |= set(_commands(guard)).difference(commands_owed(guard, invocations))
     if done:
         wanted = {_key(command) for guard in guards for command in _commands(guard)}

@@ -20,12 +20,19 @@ _FAILURE = (
 )
 # Each of those has one of these, so most output needn't wait for the pattern to be compiled.
 _SIGNS = "err,exception,fail,fatal,panic,denied,refused,abort,timed,not,n't,no such,unable,invalid,already,locked"
+_SUMMARY_OF_FAILURE = r"(?i)(?<!\b0 )(?<!\bno )\b(?:errors?|fail(?:ed|ures?)?)\b(?!:? 0\b)"
+_SUMMARY_LINES = 2
 
 
 def without_boilerplate(output: str) -> str:
     """Return the end of a failed command's output, which is empty if it says nothing of its own."""
     lines = output[-2 * _MOST_CHARACTERS :].splitlines()
     return "\n".join(line for line in lines if not re.fullmatch(_BOILERPLATE, line))[-_MOST_CHARACTERS:]
+
+
+def ends_in_failure(output: str) -> bool:
+    """Whether the summary at the end of an output, whose exit code was lost, says that it failed."""
+    return any(re.search(_SUMMARY_OF_FAILURE, line) for line in output.rstrip().splitlines()[-_SUMMARY_LINES:])
 
 
 def failure_in(output: str) -> str:

@@ -171,7 +171,13 @@ def _patch_edits(patch: str) -> list[Edit]:
             sections.append([line])
         elif sections:
             sections[-1].append(line)
-    return [_patch_edit(header, lines) for header, *lines in sections]
+    edits = []
+    for header, *lines in sections:
+        edits.append(_patch_edit(header, lines))
+        old_path = header.partition(": ")[2].strip()
+        if old_path != edits[-1].path:
+            edits.append(Edit(old_path, None, ""))
+    return edits
 
 
 def _patch_edit(header: str, lines: list[str]) -> Edit:

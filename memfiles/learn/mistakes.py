@@ -166,7 +166,7 @@ def _is_variant(before: str, after: str) -> bool:
 def _words(script: str) -> list[str]:
     """Return the words of a script's commands in one row. Those of a substitution count only if it has no others."""
     commands = shell.simple_commands(drafts.clean(script))
-    outermost = [command for command in commands if not command.is_nested]
+    outermost = [command for command in commands if not command.subshells]
     words = []
     for command in outermost or commands:
         words += command.words

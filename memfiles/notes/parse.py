@@ -129,6 +129,9 @@ def links(value: object) -> dict[str, tuple[str, ...]]:
 
 def guard(value: object) -> dict[str, str]:
     """Return a regular expression for each type of guard."""
+    for name in value if isinstance(value, dict) else ():
+        if name in _NEWER_KEYS:
+            raise ValueError(f"`{name}` is a key of its own; move it out from under `guard`")
     if not isinstance(value, dict) or any(name.lower() not in GUARD_TYPES for name in value):
         raise ValueError("expected `command:` or `code:` below it, each with a regular expression")
     return {name.lower(): _expression(pattern) for name, pattern in value.items() if pattern}

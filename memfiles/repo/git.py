@@ -9,6 +9,7 @@ import posixpath
 import re
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from memfiles.errors import InvalidFileError, MemfilesError
@@ -27,6 +28,7 @@ RAW_DIFF = ("--raw", "-z", "-r", "--no-abbrev")
 
 _SUBMODULE_MODE = "160000"
 _MOST_LINKS = 8
+_MOST_MOVES = 200
 _BLOBS_AT_ONCE = 500
 _PATCH = ("--patch", "-U0", "-M", "--ignore-submodules")
 _FIND_RENAMES = ("-M", "-l3000")
@@ -138,6 +140,19 @@ def was_committed_here(repo: Repo, file: str) -> bool:
     entries = (_answer(repo, "log", "--walk-reflogs", "--all", "--format=%H %gs") or "").splitlines()
     made = tuple(f"{commit} {action}:" for action in ("commit", "commit (amend)", "commit (initial)"))
     return any(entry.startswith(made) for entry in entries)
+
+
+def start_of_own_commits(repo: Repo, since: str | None) -> str | None:
+    """Return the commit from which HEAD has moved only by `git commit`, going back no further than `since`."""
+    entries = (_answer(repo, "log", "--walk-reflogs", f"--max-count={_MOST_MOVES}", "--format=%H %gs") or "").split(
+        "\n"
+    )
+    moves = [entry.partition(" ")[::2] for entry in entries]
+    for (commit, action), (earlier, _) in pairwise([*moves, ("", "")]):
+        is_own = action.startswith(("commit:", "commit (amend):"))
+        if commit == since or not (is_own or commit == earlier):
+            return commit or head(repo)
+    return head(repo)
 
 
 def commit_time(repo: Repo, commit: str) -> int:

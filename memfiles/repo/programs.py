@@ -136,6 +136,8 @@ kubectl: -A=--all-namespaces -n=--namespace ns=namespace namespaces=namespace po
 """)
 # Their long flags have one dash, so `-race` is not `-r -a -c -e`.
 _SINGLE_DASH = ("go", "terraform", "tofu", "find", "java", "xcodebuild", "mvn", "ffmpeg", "openssl", "gcc", "clang")
+# These run each of the tasks that they are given.
+_TASK_RUNNERS = ("make", "mvn", "gradle", "gradlew", "rake")
 _LONGEST_CLUSTER = 5
 _MESSAGE_FLAGS = ("-m", "-am", "--message", "--title", "--body")
 _MOST_DEPTH = 20
@@ -212,6 +214,8 @@ class Invocation:
         found = {SPELLED + self.written.removeprefix("./"), SPELLED + self.words[0], PIPED_INTO + self.piped_into}
         found.update(THROUGH + name for name in self.through)
         found.update(operand_mark(word) for word, _ in self.operands)
+        if self.program == "git":  # `HEAD:main` and `origin/main` are both about main.
+            found.update(operand_mark(word.rpartition(":")[2].removeprefix("origin/")) for word, _ in self.operands)
         for assignment in self.variables:
             found.update((VARIABLE + assignment, VARIABLE + assignment.partition("=")[0]))
         for names, value in self.flags:
@@ -222,10 +226,11 @@ class Invocation:
     def operands_after(self, subcommands: list[str]) -> list[tuple[str, bool]] | None:
         """Return the operands that follow these subcommands, or None if it has others."""
         operands = self.operands
+        has_tasks = self.program in _TASK_RUNNERS
         at = 0
         for subcommand in subcommands:
-            # A flag's value may stand before a subcommand.
-            while at < len(operands) and operands[at][0].lower() != subcommand and operands[at][1]:
+            # A flag's value, or another task, may stand before a subcommand.
+            while at < len(operands) and operands[at][0].lower() != subcommand and (operands[at][1] or has_tasks):
                 at += 1
             if at == len(operands) or operands[at][0].lower() != subcommand:
                 return None
@@ -234,7 +239,9 @@ class Invocation:
 
     def texts(self) -> list[str]:
         """Return each way to write this as one line. A flag that a message only mentions has lost its dashes."""
-        forms = (self.words, [self.written, *self.words[1:]], self.plain_words)
+        forms = [self.words, [self.written, *self.words[1:]], self.plain_words]
+        if self.program in _TASK_RUNNERS:
+            forms += [[name, task] for task, _ in self.operands[1:] for name in (self.written, self.program)]
         return list(dict.fromkeys(" ".join(_without_mentioned_flags(words)) for words in forms))
 
     def rest_of_line(self) -> str:
@@ -259,6 +266,11 @@ class Invocation:
             # One dash or two are the same to the programs that take a long flag with one.
             names = [f"--{flag.lstrip('-')}" if len(letters) > 1 else flag]
         return [self._spellings.get(name, name) for name in names]
+
+
+def flag_as_written(program: str, flag: str) -> str:
+    """Return a flag's usual name with as many dashes as a program's manual gives it."""
+    return flag.replace("--", "-", 1) if program in _SINGLE_DASH else flag
 
 
 def is_flag(word: str) -> bool:

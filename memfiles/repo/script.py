@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 
-from memfiles.repo import programs
+from memfiles.repo import patterns, programs
 from memfiles.repo.programs import Invocation
 
 # Codex has no tool for reading, and other agents use these too.
@@ -30,11 +30,13 @@ class Script:
     def runs(self) -> list[tuple[Invocation, str]]:
         """Each program, with the folder that it works in."""
         found = []
-        folder = self._cwd
+        folders: dict[tuple[int, ...], str] = {(): self._cwd}
         for invocation in programs.invocations(self.text):
             program, *arguments = invocation.words
+            subshells = invocation.command.subshells
+            folder = folders[max((known for known in folders if subshells[: len(known)] == known), key=len)]
             if program in ("cd", "pushd") and arguments:
-                folder = _entered(folder, arguments[0])
+                folder = folders[subshells] = _entered(folder, arguments[0])
             is_sent_elsewhere = program in ("git", "make") and arguments[:1] == ["-C"] and len(arguments) > 1
             found.append((invocation, _entered(folder, arguments[1]) if is_sent_elsewhere else folder))
         return found
@@ -42,11 +44,20 @@ class Script:
     @cached_property
     def written(self) -> list[str]:
         """The files and folders that it writes to or deletes by name. What a generator writes is not among them."""
-        found = []
-        for invocation, folder in self.runs:
-            for name in (*invocation.command.outputs, *_changed_operands(invocation, folder)):
-                found += _expanded(_path(folder, name))
-        return [path for path in dict.fromkeys(found) if path != os.devnull]
+        return list(dict.fromkeys(path for invocation, _ in self.runs for path in self.written_by(invocation)))
+
+    def written_by(self, invocation: Invocation) -> list[str]:
+        """Return the part of `written` that is one program's."""
+        folder = self.folder_of(invocation)
+        names = (*invocation.command.outputs, *_changed_operands(invocation, folder))
+        return [path for name in names for path in _expanded(folder, name) if path != os.devnull]
+
+    def folder_of(self, invocation: Invocation) -> str:
+        return self._folders[invocation]
+
+    @cached_property
+    def _folders(self) -> dict[Invocation, str]:
+        return dict(self.runs)
 
     def viewed(self) -> list[str]:
         """Return the files that it gives to a viewer."""
@@ -66,7 +77,7 @@ class Script:
         """Whether it has git put other work into the work tree, as a pull or a stash does."""
         for invocation, _ in self.runs:
             words = invocation.plain_words
-            starts_branch = words[1:3] in (["checkout", "-b"], ["switch", "-c"]) and len(words) == 4
+            starts_branch = not invocation.marks.isdisjoint(("-b", "-c")) and len(invocation.operands) == 2
             if words[0] == "git" and words[1:2] and words[1] in _BRINGING and not starts_branch:
                 return True
             if words[:3] == ["gh", "pr", "checkout"]:
@@ -77,7 +88,8 @@ class Script:
         paths = []
         for invocation, folder in self.runs:
             if invocation.program in names:
-                paths += [_path(folder, word) for word in invocation.plain_words[1:_MOST_OPERANDS]]
+                named = invocation.plain_words[1:_MOST_OPERANDS] if invocation.operands else ["."]
+                paths += [_path(folder, word) for word in named if word != "." or not invocation.command.is_piped]
         return paths
 
 
@@ -110,8 +122,13 @@ def _changed_operands(invocation: Invocation, folder: str) -> list[str]:
     return targets + sources if program == "mv" else targets
 
 
-def _expanded(path: str) -> list[str]:
-    """Return the files that a wildcard in a path's last part stands for."""
+def _expanded(folder: str, name: str) -> list[str]:
+    """Return the paths that a word stands for, with its braces, `$PWD` and a wildcard in its last part."""
+    options = patterns.alternatives(name.replace("${PWD}", "$PWD").replace("$PWD/", "./"))
+    return [path for option in options for path in _matching_files(_path(folder, option))]
+
+
+def _matching_files(path: str) -> list[str]:
     folder, name = os.path.split(path)
     if "*" not in name or not os.path.isdir(folder):
         return [path]

@@ -15,15 +15,16 @@ _LONGEST_LINE = 2000
 class Command:
     """`words` have lost their quotes. `rest` is the text from its start to the end of its line.
 
-    `is_piped` says that it reads the output of the command before it, `is_nested` that it is in parentheses or
-    backticks, and `has_document` that it is given a here-document. `outputs` are the files that it is redirected to.
+    `is_piped` says that it reads the output of the command before it, and `has_document` that it is given a
+    here-document. `outputs` are the files that it is redirected to, and `subshells` has where each of the parentheses
+    or backticks around it opens.
     """
 
-    def __init__(self, *, is_nested: bool) -> None:
+    def __init__(self, subshells: tuple[int, ...]) -> None:
         self.words: list[str] = []
         self.rest = ""
         self.is_piped = False
-        self.is_nested = is_nested
+        self.subshells = subshells
         self.has_document = False
         self.outputs: list[str] = []
 
@@ -44,6 +45,7 @@ class _ShellScanner:
         # The words that will end the here-documents which start on the next line.
         self._delimiters: list[str] = []
         self._in_arithmetic = False
+        self._subshells: tuple[int, ...] = ()
 
     def scan(self, closer: str = "") -> list[Command]:
         """Read commands up to the end of the text or past the closer, and return all that were read so far."""
@@ -65,7 +67,7 @@ class _ShellScanner:
 
     def _read_command(self, closer: str) -> Command:
         """Read up to the next separator. The command has no words if there were none."""
-        command = Command(is_nested=bool(closer))
+        command = Command(self._subshells)
         awaits_output = False
         while True:
             char = self._char()
@@ -181,7 +183,9 @@ class _ShellScanner:
         was_in_arithmetic = self._in_arithmetic
         self._in_arithmetic = was_in_arithmetic or (closer == ")" and self._ahead("("))
         self._depth += 1
+        self._subshells = (*self._subshells, self._at)
         self.scan(closer)
+        self._subshells = self._subshells[:-1]
         self._depth -= 1
         self._in_arithmetic = was_in_arithmetic
 

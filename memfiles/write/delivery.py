@@ -149,8 +149,11 @@ def _recent_firings(repo: Repo, guard: Guard) -> str:
     if not commits:
         return ""
     verb = "applied to" if guard.must_run else "fired on"
-    last = "the last commit" if len(commits) == 1 else f"the last {len(commits)} commits"
-    return f"It would have {verb} {len(fired)} of {last}" + (f", most recently {fired[0][:9]}." if fired else ".")
+    if len(commits) == 1:
+        return f"It would {'have' if fired else 'not have'} {verb} the only commit so far."
+    return f"It would have {verb} {len(fired)} of the last {len(commits)} commits" + (
+        f", most recently {fired[0][:9]}." if fired else "."
+    )
 
 
 def _would_fire(guard: Guard, changes: list[git.FileChange], patch: list[git.PatchHunk]) -> bool:

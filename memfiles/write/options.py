@@ -76,7 +76,7 @@ def front_matter(store: Store, snapshot: Snapshot, options: NoteOptions) -> dict
 def check_protected(protect: bool, paths: Sequence[str]) -> None:
     """Refuse to protect every file."""
     if protect and not paths:
-        raise UsageError("guard-protect needs a path, which names the files to protect; add --path")
+        raise UsageError("guard-protect needs a path, which names the files to protect; add --path, or `paths`")
 
 
 def check_validity(valid_from: str | None, valid_until: str | None) -> None:

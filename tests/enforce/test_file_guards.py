@@ -39,6 +39,9 @@ def protected(project):
         ("rm -rf migrations", True),
         ("git mv migrations/001.sql a.sql", True),
         ("cp src/001.sql migrations/", True),
+        ("(cd src && make); rm migrations/001.sql", True),
+        ("(cd migrations && ls); echo x > 001.sql", False),
+        ('rm "$PWD"/migrations/{001,009}.sql', True),
         ("echo x > migrations/002.sql", False),
         ("cp migrations/001.sql /tmp/a.sql", False),
         ("sed -n 1p migrations/001.sql", False),
@@ -57,6 +60,11 @@ def test_an_editor_is_denied_every_time_but_not_in_a_newer_file(protected):
             "Edit", file_path="migrations/001.sql", old_string="old", new_string="x"
         )
     assert agent.would("Edit", file_path="migrations/002.sql", old_string="new", new_string="x") == ""
+
+
+def test_a_patch_may_not_move_a_protected_file(protected):
+    patch = "*** Update File: migrations/001.sql\n*** Move to: a.sql\n-old\n+new"
+    assert "stay as they are" in Agent(protected, host="codex").would("apply_patch", command=patch)
 
 
 def test_a_protected_file_is_only_a_warning_at_the_commit(protected):
@@ -124,6 +132,29 @@ def test_a_turn_is_sent_back_if_the_files_changed_after_the_run(tested):
     assert "`echo test` is run after a change to src/app.py" in agent.stop()
 
 
+@pytest.mark.parametrize(
+    ("command", "is_owed"),
+    [
+        ("env echo test 1 failed | tail -1", True),
+        ("env echo test 0 failed | tail -1", False),
+        ("echo test; echo more >> src/app.py", True),
+        ("echo more >> src/app.py; echo test", False),
+    ],
+)
+def test_a_run_counts_if_it_comes_last_and_does_not_visibly_fail(tested, command, is_owed):
+    agent = Agent(tested)
+    agent.prompt("Go")
+    agent.edit("src/app.py", "old", "new")
+    agent.shell(command)
+    assert bool(agent.would("Bash", command="git commit -am x")) == bool(agent.stop()) == is_owed
+
+
+def test_a_commit_is_held_only_for_the_files_that_it_takes(tested):
+    tested.write("src/app.py", "the person's\n")
+    commands = ("git add api && git commit -m x", "git commit -m x api/client.ts", "git add . && git commit -m x")
+    assert [bool(Agent(tested).would("Bash", command=command)) for command in commands] == [False, False, True]
+
+
 def test_a_command_from_someone_elses_branch_is_not_passed_on(project, tmp_path):
     project.git("switch", "-qc", "theirs")
     project.memory.add_convention("Set up first", paths=["src"], guard_run="./setup")
@@ -137,6 +168,7 @@ def test_a_command_from_someone_elses_branch_is_not_passed_on(project, tmp_path)
         repo.write("src/app.py", "new\n")
         said.append(Agent(repo).would("Bash", command="git commit -am x"))
     assert ["./setup" in text for text in said] == [True, False]
+    assert "no effect here" in clone.memory.show("set-up-first").stops
 
 
 @pytest.mark.parametrize("is_committed", [False, True])

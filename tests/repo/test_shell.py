@@ -11,7 +11,7 @@ def test_operators_in_quotes_separate_nothing():
 
 def test_a_substitution_comes_before_its_command():
     inner, outer = simple_commands("echo $(date)")
-    assert (inner.words, inner.is_nested, outer.is_nested) == (["date"], True, False)
+    assert (inner.words, bool(inner.subshells), bool(outer.subshells)) == (["date"], True, False)
 
 
 def test_a_here_document_is_no_command():

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from memfiles.enforce.code_tokens import STRING
 from memfiles.repo import patterns
-from memfiles.repo.programs import Invocation, operand_mark
+from memfiles.repo.programs import Invocation, flag_as_written, operand_mark
 
 COMMAND = "command"
 CODE = "code"
@@ -26,6 +26,7 @@ ANY_BOOLEAN = "<boolean>"
 ANY_EQUALITY = "<equality>"
 ANY_DECLARATION = "<declaration>"
 NO_MEMBER = "<no member>"
+NO_CALL = "<no call>"
 GAP = "<gap>"
 # The wildcards that stand for one of a few tokens.
 ONE_OF = {
@@ -33,7 +34,7 @@ ONE_OF = {
     ANY_EQUALITY: ("==", "===", "!=", "!=="),
     ANY_DECLARATION: ("const", "let", "var"),
 }
-WILDCARDS = (ANY_VALUE, ANY_STRING, ANY_NUMBER, NO_MEMBER, GAP, *ONE_OF)
+WILDCARDS = (ANY_VALUE, ANY_STRING, ANY_NUMBER, NO_MEMBER, NO_CALL, GAP, *ONE_OF)
 # Among a command cue's `unless`: the command has an operand beyond its subcommands.
 ANY_OPERAND = "<operand>"
 
@@ -109,6 +110,7 @@ class Cue:
         if self.kind == COMMAND:
             is_absence = bool(self.unless) and not self.needs
             lacking = [mark.rpartition(":")[2] for mark in self.unless if is_absence and mark != ANY_OPERAND]
+            lacking = [flag_as_written(self.parts[0], mark) for mark in lacking]
             if is_absence and not lacking:
                 return f"{as_code(self.text)} with no argument"
         else:

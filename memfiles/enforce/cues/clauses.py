@@ -31,6 +31,9 @@ _JOINS = ("or", "and", "nor", "/", ",")
 _CHOOSING = ("prefer", "favor", "favour", "choose", "pick", "reach")
 _MOVING = ("moved", "switched", "migrated", "move", "switch", "migrate", "moving", "switching", "migrating", "away")
 _LEAVING_OUT = ("drop", "remove", "omit", "skip", "leave")
+_UNDOING = (*_LEAVING_OUT, "forget", "disable", "delete", "bypass", "ignore")
+_UNDONE = ("forgot", "skipped", "omitted")
+_MEANS = ("with", "via", "using", "by", "through")
 _TURNING_TO_FIX = ("use", "prefer", "always", "instead", "just")
 _PRONOUNS = ("it", "them", "that", "this", "those", "ones")
 _OBSOLETE = ("deprecated", "banned", "obsolete", "dead")
@@ -74,8 +77,11 @@ class Phrase(NamedTuple):
 
     @property
     def is_missing(self) -> bool:
-        """Whether the sentence is about its absence, as in "without `--race`"."""
-        return "without" in self.before
+        """Whether the sentence is about its absence, as in "without `--race`" and "never skip `make test`"."""
+        is_negated = any(word in (*known.BANS, "not") for word in self.before)
+        verbs = [at for at, word in enumerate(self.before) if word in (_UNDOING if is_negated else _UNDONE)]
+        is_means = bool(verbs) and any(word in _MEANS for word in self.before[verbs[0] :])
+        return "without" in self.before or (bool(verbs) and not is_means)
 
     @property
     def is_listed(self) -> bool:
@@ -204,7 +210,7 @@ def _replacing(sentence: Sentence, at: int, current: Clause) -> Clause | None:
     if word in ("->", "→", "=>") and at == 1 and current.phrases:
         current.side = AGAINST
         return Clause(FOR)
-    if word in _LEAVING_OUT:
+    if word in _LEAVING_OUT and not (current.is_order and not current.phrases):
         is_flag_next = any(piece.is_phrase and is_flag(piece.text) for piece in sentence[at + 1 : at + 3])
         if is_flag_next or not {"out", "off"}.isdisjoint(sentence.words(at + 1, _LONGEST_LEAD)):
             return Clause(AGAINST, is_order=True)
@@ -246,7 +252,8 @@ def _is_name(sentence: Sentence, at: int, clause: Clause, before: list[str]) -> 
     if word == "which":
         return previous in ("use", "using", "used")
     if word in known.CODE_WORDS:
-        return is_last or not is_verb
+        is_second_verb = previous in _JOINS and not clause.phrases and not known.ACTING.isdisjoint(clause.words)
+        return is_last or not (is_verb or is_second_verb)
     if sentence[at].text in known.SQL_WORDS - {"NOT", "IN", "IS"}:
         return is_last and is_object
     if not clause.takes_words or not _may_be_name(word):

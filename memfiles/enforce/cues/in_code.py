@@ -63,6 +63,9 @@ class Code:
             if part == cues.NO_MEMBER:
                 if self._token(at - 1) in (".", "->", "::", *_DEFINING):
                     return False
+            elif part == cues.NO_CALL:
+                if self._token(at) == "(":
+                    return False
             elif fits(part, self._token(at)):
                 at += 1
             else:

@@ -25,6 +25,8 @@ def against(clause: Clause, fixes: Fixes, *, is_ban: bool) -> list[Cue]:
     commands = [phrase for phrase in present if of_commands.is_command(phrase.text)]
     if missing and commands:
         return of_commands.cue_for_lack(commands[0].text, missing)
+    if clause.phrases and clause.phrases[0].is_missing:
+        return []
     flags = [phrase for phrase in commands if of_commands.is_flags(phrase.text)]
     if 0 < len(flags) < len(commands):
         return [cue for text in sections.with_flags_joined(commands) for cue in of_text(text, fixes, is_ban=is_ban)]

@@ -212,6 +212,8 @@ def _of_name(name: str, *, is_called: bool) -> list[Cue]:
 def _of_word(word: str, is_called: bool) -> list[Cue]:
     if not word.isidentifier() or (len(word) < 3 and not is_called) or fits(cues.ANY_BOOLEAN, word):
         return []
+    if word == "any" and not is_called:  # The type, and not Python's function.
+        return [Cue(cues.CODE, [cues.NO_MEMBER, word, cues.NO_CALL], word)]
     if word in known.BARE_CODE_WORDS and not is_called:
         return [Cue(cues.CODE, [cues.NO_MEMBER, word], word)]
     if word in known.KEYWORDS:

@@ -258,7 +258,9 @@ def _shown(cue: Cue, wrong: Invocation) -> str:
         elif mark.startswith(programs.PIPED_INTO):
             after.append(f"| {text}")
         elif not mark.startswith(programs.SPELLED):
-            after.append(mark if is_flag(kind) else text)
+            after.append(programs.flag_as_written(wrong.program, mark) if is_flag(kind) else text)
     program = wrong.written if cue.parts[0] else ""
     subcommands = [word for word in cue.parts[1:] if not program.endswith(f"-{word}")]
+    if wrong.plain_words[1:2] == ["run"] and subcommands and "run" not in subcommands:
+        subcommands.insert(0, "run")
     return " ".join(filter(None, [*before, program, *subcommands, *after]))

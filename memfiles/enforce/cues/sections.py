@@ -17,6 +17,7 @@ _CODE_SHARE = 0.08
 _OPENING_WORDS = 4
 _CODE_SIGNS = "()[]{}=;<>!&|+*?:"
 _STRING_OR_COMMENT = r"""(["'`]).*?\1|(?:#|//) .*"""
+_AROUND_COMMAND = r"^(?i:ran|run|used) |(?<=\w)\.$"
 _OPENING_KEYWORD = r"(?:import|from|export|const|let|var|def|class|throw|raise|return|async|type|assert|void|delete) "
 
 
@@ -49,6 +50,8 @@ def read(text: str, side: str, *, is_rule: bool = False) -> Section:
     only_span = re.fullmatch(r"`([^`]+)`\.?", text)
     if only_span and side == clauses.AGAINST:
         return Section([only_span[1]], [])
+    if side == clauses.AGAINST and _is_only_command(text):
+        return Section([re.sub(_AROUND_COMMAND, "", text)], [])
     blocks: list[list[str]] = [[]]
     paragraphs = [""]
     lines = text.split("\n")
@@ -82,6 +85,14 @@ def is_code(text: str) -> bool:
     is_advice = words[0].lower() in known.FUNCTION_WORDS | known.ACTING and words[0] not in known.KEYWORDS
     has_lines = "\n" in plain.strip() and signs > 1 and not _has_prose(words[:_OPENING_WORDS])
     return not is_advice and (has_lines or (not _has_prose(words) and signs > _CODE_SHARE * len(plain)))
+
+
+def _is_only_command(text: str) -> bool:
+    """Whether a text is a well-known program and its arguments, with no word that makes it a sentence."""
+    program, *arguments = re.sub(_AROUND_COMMAND, "", text).split() or [""]
+    prose = (known.FUNCTION_WORDS | known.HARMS | known.KINDS_OF_THING) - known.SUBCOMMANDS
+    is_plain = all(re.fullmatch(r"[\w./:=@+*-]+", word) and word not in prose for word in arguments)
+    return program in known.PROGRAMS and is_plain and not known.SUBCOMMANDS.isdisjoint(arguments[:1])
 
 
 def _has_prose(words: list[str]) -> bool:

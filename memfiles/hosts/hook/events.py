@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
     from memfiles.hosts.hook.objections import Objections
     from memfiles.hosts.hook.pushes import Pusher
+    from memfiles.repo.script import Script
 
 _ERROR_CHARACTERS_KEPT = 500
 _MOST_FILES = 20
@@ -169,6 +170,7 @@ def on_stop(run: HookRun) -> str:
         return ""
     from memfiles.hosts.hook import turn_end  # A turn that only talked needs no git.
 
+    run.turn_log.add_end()
     return turn_end.reason_to_go_on(run, turn)
 
 
@@ -202,12 +204,21 @@ def _log_changes(run: HookRun, written: list[str]) -> None:
     event = run.event
     if event.script:
         run.turn_log.add_command_end(event.script, written)
-        guards = [guard for guard in run.index().guards() if guard.must_run]
-        if guards and not event.error:
-            file_guards.record_runs(run.repo, guards, Action(run.repo, event.script).invocations)
+        _log_runs(run, event.script)
     elif not event.error:
         for file, lines in actions.lines_written(run.repo, event).items():
             run.turn_log.add_edit(file, lines)
+
+
+def _log_runs(run: HookRun, script: Script) -> None:
+    """Keep which of the commands that guards ask for a script has run, unless it visibly failed."""
+    guards = [guard for guard in run.index().guards() if guard.must_run]
+    if not guards or run.event.error:
+        return
+    from memfiles.hosts import failures
+
+    if not (script.may_hide_failure() and failures.ends_in_failure(run.event.output)):
+        file_guards.record_runs(run.repo, guards, Action(run.repo, script))
 
 
 def _on_failure(run: HookRun) -> str:

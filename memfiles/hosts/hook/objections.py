@@ -19,6 +19,7 @@ from memfiles.hosts.hook import reminders, stops
 from memfiles.notes.markdown import code_span
 from memfiles.push.templates import render_message
 from memfiles.repo import git
+from memfiles.repo.location import owner_of
 from memfiles.store import feedback
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ class Objections:
     def hold_commit(self, owed: Sequence[Stop]) -> str:
         """Return why a commit is refused, this once."""
         self._record_guards(owed)
+        self._run.journal.mark_pushed([stops.heard_mark(self._run, stop) for stop in owed], self._run.event.agent)
         problems = self._problems_of_guards(owed)[:MOST_REASONS]
         return render_message(self._snapshot, "reminder.md.j2", kind="commit", problems=problems)
 
@@ -97,7 +99,7 @@ class Objections:
         for (_, kind), its_stops in by_guard.items():
             guard = its_stops[0].guard
             wanted = guard.must_run if kind == stopping.MUST_RUN else guard.changes_with
-            places = _places([(stop.file, stop.line) for stop in its_stops])
+            places = self._places([(stop.file, stop.line) for stop in its_stops])
             problems.append(
                 self._problem(kind, places, code_span(wanted) if wanted else "", guard.reason, guard.short_id)
             )
@@ -106,7 +108,7 @@ class Objections:
     def _problem_of_cue(self, match: Resemblance, everywhere: list[Resemblance]) -> str:
         entry = self._snapshot.find(match.id)
         kind = {cues.NEW_FILE: "new file", cues.FILE: "file"}.get(match.cue.kind, "cue")
-        places = _places([(other.file, other.line) for other in everywhere])
+        places = self._places([(other.file, other.line) for other in everywhere])
         reason = from_notes.reason(self._snapshot, entry)
         return self._problem(kind, places, match.cue.described(code_span), reason, self._snapshot.short_id(entry))
 
@@ -115,10 +117,15 @@ class Objections:
         variables = {"places": places, "subject": shown, "reason": reason, "id": short_id}
         return render_message(self._snapshot, "problem.md.j2", kind=kind, **variables).strip()
 
+    def _places(self, places: list[tuple[str, int]]) -> str:
+        """Return the first few files and lines. In a repo that the agent doesn't stand in, paths are whole."""
+        own = owner_of(self._run.event.cwd)
+        folder = "" if own and own.root == self._run.repo.root else f"{self._run.repo.root}/"
+        shown = [f"{folder}{file}:{line}" if line else folder + file for file, line in dict.fromkeys(places)]
+        return first_few(list(map(name_in_diff, shown)))
+
     def _record_guards(self, broken: Sequence[Stop]) -> None:
         confidences = {stop.guard.id: stop.guard.confidence for stop in broken}
-        heard = [stops.heard_mark(self._run, stop) for stop in broken if stop.kind == stopping.MUST_RUN]
-        self._run.journal.mark_pushed(heard, self._run.event.agent)
         if confidences and not self._run.is_probe:
             feedback.record_guards_fired(self._run.repo, confidences)
         self._record("guard", list(confidences))
@@ -141,9 +148,3 @@ def _first_of_each_note(found: list[Resemblance]) -> list[Resemblance]:
     for match in found:
         first.setdefault(match.id, match)
     return list(first.values())
-
-
-def _places(places: list[tuple[str, int]]) -> str:
-    """Return the first few files and lines as a list."""
-    shown = [name_in_diff(f"{file}:{line}" if line else file) for file, line in dict.fromkeys(places)]
-    return first_few(shown)

@@ -7,6 +7,7 @@ from memfiles.enforce.action import Action
 from memfiles.enforce.guard import Guard
 from memfiles.enforce.stopping import Stop
 from memfiles.repo import state
+from memfiles.repo.programs import Invocation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,17 +32,28 @@ def owed_by_commit(run: HookRun, action: Action) -> list[Stop]:
 
     earlier = action.invocations[: commits[0]]
     commit = action.invocations[commits[0]]
-    stages_more = any(invocation.plain_words[:2] == ["git", "add"] for invocation in earlier)
-    names_files = not all(follows_flag for _, follows_flag in commit.operands[1:])
-    if stages_more or names_files or "--all" in commit.marks:
-        changed = git.start_uncommitted_files(run.repo)()
-    else:
-        changed = [change.file for change in git.staged_changes(run.repo)]
+    changed = [change.file for change in git.staged_changes(run.repo)]
+    for invocation in (*earlier, commit):
+        staged = _paths_staged(action, invocation)
+        if staged is not None:
+            changed += git.start_uncommitted_files(run.repo, *staged)()
 
     def owed(guards: list[Guard]) -> list[Stop]:
-        return _unheard(run, file_guards.not_run(run.repo, guards, changed, earlier))
+        marks = run.journal.marks(run.event.agent)
+        found = _owed(file_guards.not_run(run.repo, guards, changed, earlier))
+        return [stop for stop in found if heard_mark(run, stop) not in marks]
 
     return _confirmed(run, owed)
+
+
+def _paths_staged(action: Action, invocation: Invocation) -> list[str] | None:
+    """Return the paths that `git add` or `git commit` takes changes from: none for all, and None if it takes none."""
+    verb = invocation.plain_words[:2]
+    names = [word for word, follows_flag in invocation.operands[1:] if verb == ["git", "add"] or not follows_flag]
+    if verb == ["git", "add"] or (verb == ["git", "commit"] and (names or "--all" in invocation.marks)):
+        paths = action.files_named_by(invocation, names)
+        return paths if len(paths) == len(names) and "$" not in "".join(names) else []
+    return None
 
 
 def broken_by_turn(run: HookRun, action: Action, changed: list[str], all_changed: list[str]) -> list[Stop]:
@@ -51,20 +63,18 @@ def broken_by_turn(run: HookRun, action: Action, changed: list[str], all_changed
         alone = file_guards.without_companion(guards, changed, all_changed)
         found = _broken(run, guards, action)
         found += [Stop(stopping.CHANGES_WITH, guard, file) for guard, file in alone]
-        return found + _unheard(run, file_guards.not_run(run.repo, guards, changed, []))
+        return found + _owed(file_guards.not_run(run.repo, guards, changed, []))
 
     return _confirmed(run, broken)
 
 
 def heard_mark(run: HookRun, stop: Stop) -> str:
-    """Return the mark of an agent that was told to run a command, which holds until the files change again."""
+    """Return the mark of an agent whose commit was held for a command, which holds until the files change again."""
     return f"must run:{file_guards.changed_at(run.repo, stop.file)}:{stop.guard.id}"
 
 
-def _unheard(run: HookRun, owed: list[file_guards.Broken]) -> list[Stop]:
-    marks = run.journal.marks(run.event.agent)
-    found = [Stop(stopping.MUST_RUN, guard, file) for guard, file in owed]
-    return [stop for stop in found if heard_mark(run, stop) not in marks]
+def _owed(not_run: list[file_guards.Broken]) -> list[Stop]:
+    return [Stop(stopping.MUST_RUN, guard, file) for guard, file in not_run]
 
 
 def _broken(run: HookRun, guards: list[Guard], action: Action) -> list[Stop]:

@@ -10,6 +10,7 @@ import os
 import time
 import zlib
 
+from memfiles.enforce.file_guards import changed_at
 from memfiles.errors import MemfilesError
 from memfiles.push import journal
 from memfiles.push.journal import Journal
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _SUFFIX = ".turn"
 # Other sessions need the end of the last turn, to tell their changes from its.
 _ROWS_KEPT = 200
+_MOST_ROWS = 500
 _MOST_LINES = 5000
 _LAYOUT = b" \t\r\n'\",;"
 # A file's time comes from a clock that is up to a tick behind.
@@ -51,11 +53,19 @@ class Turn:
         opening = self._rows[0] if prompts else {}
         self.began_ns: int = self._rows[0]["at"] if self._rows else time.time_ns()
         self.head: str | None = opening.get("head")
-        self.found_lines: dict[str, list[int] | None] = opening.get("lines", {})
+        self.found_lines: dict[str, list[int] | None] = {}
+        for row in self._rows:
+            if row["is"] in ("prompt", "interjection"):
+                self.found_lines |= row["lines"]
         self.is_start_known: bool = opening.get("is_known", True)
 
     def has(self, *kinds: str) -> bool:
         return any(row["is"] in kinds for row in self._rows)
+
+    def awaits_its_end(self) -> bool:
+        """Whether it has changes that have yet to be judged. Where no hook ends a turn, its length does."""
+        is_judged = self.has("ended", "sent back")
+        return self.has("prompt") and self.has("edit", "ran") and not is_judged and len(self._rows) < _MOST_ROWS
 
     def edited(self) -> dict[str, set[int] | None]:
         """Return the files of the editor tools, each with the keys of the lines that they wrote, or None for any."""
@@ -115,9 +125,14 @@ class TurnLog:
         return [Turn(_rows(entry.path)) for entry in logs if entry.stat().st_mtime_ns >= began_ns - _TICK_NS]
 
     def begin(self, head: str | None, lines: dict[str, list[int] | None] | None) -> None:
-        """Begin a turn. `lines` is None if it isn't known which files were uncommitted."""
-        if self._session.can_remember():
-            rows = [row for row in _rows(self._path) if row["is"] != "prompt"][-_ROWS_KEPT:]
+        """Begin a turn, unless one is under way. `lines` is None if it isn't known which files were uncommitted."""
+        rows = _rows(self._path)
+        if lines is not None and Turn(rows).awaits_its_end():
+            # What has changed since the agent's last call is the person's.
+            newer = [file for file in lines if changed_at(self._session.repo, file) > rows[-1]["at"]]
+            self._add("interjection", lines={file: lines[file] for file in newer})
+        elif self._session.can_remember():
+            rows = [row for row in rows if row["is"] not in ("prompt", "interjection")][-_ROWS_KEPT:]
             rows.append({"is": "prompt", "at": time.time_ns(), "head": head, "lines": lines or {}})
             rows[-1]["is_known"] = lines is not None
             try:
@@ -134,6 +149,9 @@ class TurnLog:
     def add_edit(self, file: str, lines: list[str]) -> None:
         """Add that an editor tool wrote these whole lines. Very many stand for any."""
         self._add("edit", file=file, lines=list(set(map(line_key, lines))) if len(lines) <= _MOST_LINES else None)
+
+    def add_end(self) -> None:
+        self._add("ended")
 
     def add_sending_back(self, reason: str) -> None:
         self._add("sent back", reason=line_key(reason))

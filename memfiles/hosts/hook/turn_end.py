@@ -62,7 +62,9 @@ class TurnChanges:
         wait_for_uncommitted = git.start_uncommitted_files(self._repo)
         head = git.head(self._repo)
         # What the agent committed is still its change. What git brought is no one's.
-        self._base = head if turn.brought_changes() else turn.head or head
+        self._base = turn.head or head
+        if turn.brought_changes():
+            self._base = git.start_of_own_commits(self._repo, turn.head) if turn.head else head
         has_moved = self._base and head and self._base != head
         committed = git.changes_between(self._repo, self._base, head) if self._base and head and has_moved else []
         self.all_files = list(dict.fromkeys([*wait_for_uncommitted(), *(change.file for change in committed)]))

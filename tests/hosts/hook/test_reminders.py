@@ -145,7 +145,7 @@ def test_anyone_can_try_a_command_or_some_code(project):
 
 def test_writing_and_showing_a_note_say_what_it_stops(project):
     said = project.run("add-convention", "Always pass -race to go test").stdout
-    assert "It stops an agent once if it runs `go test` without `--race`." in said
+    assert "It stops an agent once if it runs `go test` without `-race`." in said
     assert "It stops an agent once if it runs `prisma db push`." in project.run("show", "push").stdout
     assert "It stops nothing" in (vague := project.memory.add_convention("Be careful")).delivery
     assert f"memfiles edit {vague.id[-5:]} --remind" in vague.delivery

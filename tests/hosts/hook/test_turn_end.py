@@ -1,6 +1,7 @@
 """The end of a turn: the agent hears of its own mistakes once, and never of anyone else's."""
 
 import json
+import time
 
 import pytest
 
@@ -37,6 +38,29 @@ def test_guarded_code_from_the_shell_sends_the_agent_back_once_with_the_files_no
 def test_a_cue_in_a_new_file_counts_even_if_the_agent_commits_it(agent):
     agent.shell("python3 -c \"open('b.py', 'w').write('os.getenv(1)')\" && git add -A && git commit -qm x")
     assert "`os.getenv` at b.py:1" in agent.stop()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [("git checkout -qb topic main", "true"), ("true", "git switch -q -c topic; git rebase main")]
+)
+def test_its_own_commits_count_beside_a_checkout_that_brings_nothing(agent, before, after):
+    for command in (before, "echo 'os.getenv(1)' > b.py", "git add -A && git commit -qm x", after):
+        agent.shell(command)
+    assert "`os.getenv` at b.py:1" in agent.stop()
+
+
+def test_a_prompt_in_the_middle_of_a_turn_keeps_its_changes_but_not_the_persons(project, agent):
+    agent.shell("echo 'print(x)' | tee src/b.py src/c.py")
+    time.sleep(0.02)
+    project.write("src/c.py", "print('theirs')\n")
+    agent.prompt("Also rename it")
+    assert "- src/b.py:1: No print" in agent.stop()
+
+
+def test_a_file_in_another_repo_than_the_agents_is_named_in_full(project):
+    agent = Agent(project, cwd=str(project.root.parent))
+    agent.shell(f"echo 'print(x)' > {project.root.name}/src/b.py")
+    assert f"{project.root}/src/b.py:1" in agent.stop()
 
 
 def test_an_overridden_reminder_is_not_raised_again(agent):
