@@ -89,6 +89,8 @@ CODE = [
     ("Made a `new HttpClient()` => Ask the factory", "a.cs: new HttpClient { A = 1 }", "a.cs: HttpClient a;"),
     ("Use env instead of os.getenv", "a.py: f'{os.getenv(1)}'", "a.py: '{os.getenv(1)}'"),
     ("Never use `any`", "a.ts: x as any", "a.py: any(xs)"),
+    ("Env(escape=False) => Env(escape=True)", "a.py: Other(a, escape=False)", "a.py: Env(a)"),
+    ("def f():\n  yield 1\n  return x => def f():\n  yield 1", "a.py: yield a\nreturn b", "a.py: return 2"),
     ("Never use `eval`", "a.sh: true && eval $line", "README.md: eval(x)"),
     ("Edited api/client.gen.ts by hand => Run the generator", "api/client.gen.ts: x", "api/client.ts: x"),
 ]

@@ -85,9 +85,9 @@ class Cue:
         return f"{zlib.crc32(matched.encode(errors='replace')):08x}"
 
     @property
-    def sureness(self) -> tuple[bool, bool, int]:
+    def sureness(self) -> tuple[bool, bool, int, int]:
         """What it is ranked by when several notes' cues match."""
-        return self.kind != NEW_FILE, self.is_firm, len("".join(self.plain_parts + self.needs))
+        return self.kind != NEW_FILE, self.is_firm, len(self.parts + self.needs), len("".join(self.plain_parts))
 
     @property
     def plain_parts(self) -> list[str]:

@@ -144,8 +144,12 @@ def _lacking_keyword(text: str, right: list[Code]) -> list[Cue]:
 
 
 def _other_value(text: str, right: list[Code]) -> list[Cue]:
-    """Return the cue for a keyword argument whose value the fix, which is only that argument, replaces."""
+    """Return the cue for a keyword argument that the fix switches, or that is all of the fix, with another value."""
     for fix in right:
+        for key, value in re.findall(r"(\w+) ?= ?(True|False|true|false)\b", text):
+            switch = Cue(cues.CODE, [key, "=", value], f"{key}={value}")
+            if key in _keywords(fix) and not fix.lines_matching(switch):
+                return [switch]
         setting = re.search(rf"\b{re.escape(fix.tokens[0])} ?= ?[\w'\"]+", text) if fix.tokens[1:2] == ["="] else None
         if setting and len(fix.tokens) == len(("key", "=", "value")) and setting[0] != text:
             return [Cue(cues.CODE, tokenize(setting[0])[0], setting[0])]

@@ -28,7 +28,8 @@ def is_command(text: str) -> bool:
     is_script = words[0].startswith(("./", "bin/", "scripts/")) or words[0].endswith(".sh")
     if len(words) == 1 or words[0] in known.KEYWORDS or not _PROGRAM.fullmatch(words[0]):
         return is_script
-    return is_script or is_flag(words[1]) or bool(_SUBCOMMAND.fullmatch(words[1]))
+    is_operator = words[1] in ("instanceof", "as", "is", "in")
+    return is_script or is_flag(words[1]) or (bool(_SUBCOMMAND.fullmatch(words[1])) and not is_operator)
 
 
 def may_be_code(command: str) -> bool:

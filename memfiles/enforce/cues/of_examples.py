@@ -71,6 +71,10 @@ def cues_against(example: str, fixes: list[Code], prose: str, *, broad_too: bool
         for places in _runs(parts, lines):
             its_parts = parts[places.start : places.stop]
             cue = Cue(cues.CODE, [part.text for part in its_parts], _shown(tokens[places.start :], its_parts))
+            if _is_everywhere(cue):
+                cue.near = _landmark(parts, places)
+                if not cue.near:
+                    continue
             if not any(fix.lines_matching(cue) for fix in fixes):
                 stretches.append(_Stretch(_rank(its_parts, is_exact), places, cue))
     stretches.sort(key=lambda stretch: stretch.rank)
@@ -90,6 +94,19 @@ def _best(ranked: list[_Stretch]) -> list[Cue]:
             found.append(cue)
             taken.update(places)
     return found
+
+
+def _is_everywhere(cue: Cue) -> bool:
+    """Whether a cue is only one token that all code has, such as `return` or `+`."""
+    token, *others = cue.parts
+    return not others and (token in known.COMMON_KEYWORDS or len(token) == 1)
+
+
+def _landmark(parts: list[_Part], stretch: range) -> str:
+    """Return the name outside a stretch that says most, such as `__init__`, or the empty text if none says much."""
+    names = [part for at, part in enumerate(parts) if at not in stretch and is_name(part.text)]
+    best = max(names, key=lambda part: part.weight, default=None)
+    return best.text if best and best.weight >= _OF_NAME else ""
 
 
 def _named_words(prose: str) -> set[str]:

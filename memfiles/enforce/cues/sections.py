@@ -79,10 +79,13 @@ def is_code(text: str) -> bool:
         return False
     if words[1:2] in (["instanceof"], ["as"], ["is"]) and len(words) == 3 and known.is_placeholder(words[0]):
         return True
+    if words[1:2] == ["="] and len(words) == 3:
+        return True
     signs = sum(char in _CODE_SIGNS for char in plain)
     if re.match(_OPENING_KEYWORD, text):
         return not _has_prose(words) and (signs > 0 or "''" in plain or len(words) == 2)
     is_advice = words[0].lower() in known.FUNCTION_WORDS | known.ACTING and words[0] not in known.KEYWORDS
+    is_advice = is_advice and not (words[1:] and words[1][0] in _CODE_SIGNS)
     has_lines = "\n" in plain.strip() and signs > 1 and not _has_prose(words[:_OPENING_WORDS])
     return not is_advice and (has_lines or (not _has_prose(words) and signs > _CODE_SHARE * len(plain)))
 
