@@ -10,7 +10,7 @@ import os
 
 from memfiles.enforce import file_guards
 from memfiles.enforce.action import Action
-from memfiles.hosts.hook import actions, index, reminders, stops
+from memfiles.hosts.hook import actions, index
 from memfiles.hosts.hook.index import HookIndex
 from memfiles.hosts.hook.turn import TurnLog
 from memfiles.hosts.host import Host
@@ -107,6 +107,8 @@ def on_prompt_or_start(run: HookRun) -> str:
     elif run.turn_log.is_own_message(event.prompt):
         return ""
     else:
+        from memfiles.hosts.hook import reminders
+
         begins_turn = True
         reminders.mark_prompt(run)
     finish = _start_turn(run) if begins_turn and not event.agent else None
@@ -121,6 +123,8 @@ def before_tool(run: HookRun) -> str | None:
     event = run.event
     if not (event.command or event.edits) or not run.index().judges_turns:
         return None
+    from memfiles.hosts.hook import reminders, stops  # The hook after a call does without them.
+
     action = actions.about_to_happen(run.repo, event)
     broken = stops.broken_by_call(run, action)
     if broken:

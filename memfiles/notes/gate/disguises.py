@@ -62,8 +62,10 @@ def readings(text: str) -> list[str]:
     A hidden character may split a word, stand for a space or spell something out. The first reading drops
     them all. The second, if there are any, spells out the tags and has a space for the others.
     """
-    text = re.sub(_NUMERIC_ESCAPE, _escaped_character, with_lf(text))
-    text = re.sub(_INNER_EMPHASIS, r"\1", text)
+    text = with_lf(text)
+    if any(hint in text for hint in ("\\x", "\\u", "\\U", "&#", "**")):  # Compiling these takes a hook a millisecond.
+        text = re.sub(_NUMERIC_ESCAPE, _escaped_character, text)
+        text = re.sub(_INNER_EMPHASIS, r"\1", text)
     if _is_printable_ascii(text):
         return [text]
     dropped, hidden_runs = re.subn(_HIDDEN_RUN, "", _strip_terminal_codes(text))
