@@ -299,13 +299,13 @@ def list_index(repo: Repo, *pathspecs: str, index: str | None = None) -> list[Li
     return found
 
 
-def lines_holding(repo: Repo, texts: Sequence[str], *, leaving_out: str) -> list[tuple[str, str]]:
-    """Return each line of the tracked text files on disk that holds all of these texts in any case, with its file."""
+def lines_holding(repo: Repo, texts: Sequence[str], *, leaving_out: str) -> list[tuple[str, int, str]]:
+    """Return the file, number and text of each line of the tracked files that holds all of these texts, in any case."""
     wanted = [word for text in texts for word in ("--and", "-e", text.partition("\n")[0].replace("\0", ""))][1:]
-    options = ("-z", "-I", "-F", "-i", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules")
+    options = ("-z", "-I", "-F", "-i", "--no-color", "--line-number", "--no-column", "--no-recurse-submodules")
     output = _run(repo, "grep", *options, *wanted, "--", f":(exclude){leaving_out}", ok=(0, 1))
-    rows = (row.partition("\0") for row in output.decode(errors="replace").split("\n") if row)
-    return [(file, line) for file, _, line in rows]
+    rows = re.findall(r"([^\0]+)\0(\d+)\0(.*)\n", output.decode(errors="replace"))
+    return [(file, int(number), line) for file, number, line in rows]
 
 
 def literal(file: str) -> str:

@@ -91,6 +91,11 @@ CODE = [
     ("Never use `any`", "a.ts: x as any", "a.py: any(xs)"),
     ("Env(escape=False) => Env(escape=True)", "a.py: Other(a, escape=False)", "a.py: Env(a)"),
     ("def f():\n  yield 1\n  return x => def f():\n  yield 1", "a.py: yield a\nreturn b", "a.py: return 2"),
+    ("JSON.parse(raw) => try { JSON.parse(raw) } catch {}", "a.js: JSON.parse(b)", "a.js: try {\nJSON.parse(b) }"),
+    ("debit(x) => with atomic():\n  debit(x)", "a.py: debit(y)", "a.py: with atomic():\n  log()\n  debit(y)"),
+    ("fetch(u, verify=False) => fetch(u)", "a.py: fetch(v, verify=False)", "a.py: verify(token)"),
+    ("from os import * => from os import path", "a.py: from sys import *", "a.ts: import * as fs from 'fs'"),
+    ("const n = parseInt(s) => const n = Number(s)", "a.ts: parseInt(t)", "a.py: parseInt(t)"),
     ("Never use `eval`", "a.sh: true && eval $line", "README.md: eval(x)"),
     ("Edited api/client.gen.ts by hand => Run the generator", "api/client.gen.ts: x", "api/client.ts: x"),
 ]

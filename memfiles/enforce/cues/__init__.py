@@ -8,7 +8,7 @@ import re
 import zlib
 from collections.abc import Callable
 
-from memfiles.enforce.code_tokens import STRING
+from memfiles.enforce.code_tokens import STRING, language_of
 from memfiles.repo import patterns
 from memfiles.repo.programs import Invocation, flag_as_written, operand_mark
 
@@ -37,6 +37,7 @@ ONE_OF = {
 WILDCARDS = (ANY_VALUE, ANY_STRING, ANY_NUMBER, NO_MEMBER, NO_CALL, GAP, *ONE_OF)
 # Among a command cue's `unless`: the command has an operand beyond its subcommands.
 ANY_OPERAND = "<operand>"
+NEAR_LINES = 25
 
 _HELP_FLAGS = (operand_mark("help"), "--help", "--version", "--dry-run", "--list")
 # A flag or a setting that one of these is given is only text.
@@ -50,7 +51,8 @@ class Cue:
     in `needs`, and none in `unless`. `instead` has the parts of each command of the fix.
 
     CODE's `parts` are tokens in a row, and a NAME's one part is called or imported. Their `needs` and `unless` are
-    tokens of the same statement, and `near` is one of the lines around it.
+    tokens of the same statement. Within `NEAR_LINES` there must be the token `near`, and no `outside` before it.
+    `not_in` has the languages that the note's example can't be written in.
 
     The part of a FILE or a NEW_FILE is a pattern for files that are edited, or made.
 
@@ -66,6 +68,8 @@ class Cue:
         needs: list[str] | None = None,
         unless: list[str] | None = None,
         near: str = "",
+        outside: str = "",
+        not_in: list[str] | None = None,
         instead: list[list[str]] | None = None,
         is_firm: bool = False,
     ) -> None:
@@ -75,13 +79,15 @@ class Cue:
         self.needs = needs or []
         self.unless = unless or []
         self.near = near
+        self.outside = outside
+        self.not_in = not_in or []
         self.instead = instead or []
         self.is_firm = is_firm
 
     @property
     def key(self) -> str:
         """A checksum of what it matches, which a record can hold in place of a note's words."""
-        matched = repr((self.kind, self.parts, self.needs, self.unless, self.near))
+        matched = repr((self.kind, self.parts, self.needs, self.unless, self.near, self.outside))
         return f"{zlib.crc32(matched.encode(errors='replace')):08x}"
 
     @property
@@ -106,7 +112,7 @@ class Cue:
         return max(words, key=len, default="")
 
     def described(self, as_code: Callable[[str], str]) -> str:
-        """Return its text and, if it is about something that is lacking, what that is."""
+        """Return its text and, if it is about something that is lacking or that is near, what that is."""
         if self.kind == COMMAND:
             is_absence = bool(self.unless) and not self.needs
             lacking = [mark.rpartition(":")[2] for mark in self.unless if is_absence and mark != ANY_OPERAND]
@@ -114,8 +120,14 @@ class Cue:
             if is_absence and not lacking:
                 return f"{as_code(self.text)} with no argument"
         else:
-            lacking = self.unless
-        return as_code(self.text) + (f" without {as_code(lacking[0])}" if lacking else "")
+            lacking = [self.outside] if self.outside else self.unless
+        without = f" without {as_code(lacking[0])}" if lacking else ""
+        near = f" near {as_code(self.near)}" if self.near else ""
+        return as_code(self.text) + without + near
+
+    def is_for(self, file: str) -> bool:
+        """Whether a file's language is one that the mistake can be made in."""
+        return language_of(file) not in self.not_in
 
     def may_be_in(self, lower_case_text: str) -> bool:
         """Whether some code is worth reading as tokens."""

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from memfiles.enforce import cues
-from memfiles.enforce.cues import Cue, of_clauses, of_code, of_commands, sections
+from memfiles.enforce.cues import Cue, of_clauses, of_code, of_commands, of_examples, sections
 from memfiles.enforce.cues import vocabulary as known
 from memfiles.enforce.cues.clauses import AGAINST, CONDEMNED, FOR, NEITHER, REMARKED, Clause
 from memfiles.enforce.cues.sections import Fixes, Section
@@ -82,7 +82,9 @@ def _derived_cues(note: Content, by_name: dict[str, str]) -> list[Cue]:
 def _of_tried(tried: Section, fixes: Fixes) -> list[Cue]:
     found = []
     for example in tried.examples:
-        found += of_clauses.of_text(example, fixes, is_ban=False, is_whole_example=True)
+        for cue in of_clauses.of_text(example, fixes, is_ban=False, is_whole_example=True):
+            cue.not_in = of_examples.other_languages([example, *fixes.code])
+            found.append(cue)
     if tried.length <= _LONGEST_TRIED_WORDS:
         for clause in tried.clauses(AGAINST)[:1]:
             found += of_clauses.against(clause, fixes, is_ban=False)

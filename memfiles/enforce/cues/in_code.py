@@ -14,7 +14,6 @@ _OPENING = ("(", "[", "{")
 _CLOSING = (")", "]", "}")
 _LONGEST_GAP = 25
 _LONGEST_STATEMENT = 200
-_NEAR_LINES = 25
 
 
 class Code:
@@ -92,7 +91,10 @@ class Code:
     def _fits_conditions(self, cue: Cue, at: int) -> bool:
         if cue.near:
             distances = [abs(self.lines[other] - self.lines[at]) for other in self._places.get(cue.near, ())]
-            if min(distances, default=_NEAR_LINES) >= _NEAR_LINES:
+            if min(distances, default=cues.NEAR_LINES) >= cues.NEAR_LINES:
+                return False
+        for other in self._places.get(cue.outside, ()):
+            if other < at and self.lines[at] - self.lines[other] < cues.NEAR_LINES:
                 return False
         if not cue.needs and not cue.unless:
             return True

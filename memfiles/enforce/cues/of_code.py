@@ -45,8 +45,8 @@ def cues_against(text: str, fixes: Sequence[str], *, prose: str = "", is_whole_e
         elif not found and is_one_name(text):
             break  # The fix has the name itself, so its other forms are no mistake either.
     if not found and (right or not is_one_name(text)):
-        return of_examples.cues_against(text, right, prose, broad_too=is_whole_example)
-    return found
+        found = of_examples.cues_against(text, right, prose, broad_too=is_whole_example)
+    return found or _lacking_wrapper(text, right, prose)
 
 
 def literal_cues(text: str) -> list[Cue]:
@@ -129,6 +129,22 @@ def _is_sql(tokens: list[str]) -> bool:
     names = [token for token in tokens if token.upper() in known.SQL_WORDS]
     is_only_sql = bool(names) and all(token in (*names, "(", ")", "*", "...", "…") for token in tokens)
     return is_only_sql and (names[0].isupper() or names[0] in ("select", "create", "drop", "alter"))
+
+
+def _lacking_wrapper(text: str, right: list[Code], prose: str) -> list[Cue]:
+    """Return the cues for code that the fix keeps as it is, and puts inside something such as a `try`."""
+    tokens = tokenize(text)[0]
+    for fix in right:
+        starts = [at for at in range(len(fix.tokens)) if fix.tokens[at : at + len(tokens)] == tokens]
+        before = fix.tokens[: starts[0]] if starts else []
+        opens_block = before[-1:] in (["{"], [":"])
+        names = [token for token in before if is_name(token) and not known.is_placeholder(token)]
+        if names and (opens_block or before[-1] in known.KEYWORDS):
+            found = _of_known_form(text, []) or of_examples.cues_against(text, [], prose)[:1]
+            for cue in found:
+                cue.outside = names[-1]
+            return found
+    return []
 
 
 def _lacking_keyword(text: str, right: list[Code]) -> list[Cue]:

@@ -19,6 +19,8 @@ _LONGEST_STRETCH = 6
 _MOST_STRETCHES = 2
 _PUNCTUATION = frozenset("()[]{},.;:=")
 _DEFINING = ("def", "function", "func", "fn", "class")
+_NOT_JAVASCRIPT = r"^\s*(?:def |except\b|from \S+ import |(?:if|for|while|with|class) .*:$)|\b(?:None|True|False)\b"
+_NOT_PYTHON = r"^\s*(?:const|let|var|function|export|throw) |=>|[=!]==|&&|\|\||\) \{"
 
 # How much a stretch must say to be narrow, or to be a cue at all. A broad one holds only in a repo where it is rare.
 _NARROW = 4.5
@@ -83,6 +85,16 @@ def cues_against(example: str, fixes: list[Code], prose: str, *, broad_too: bool
     return found + [other for cue in found for other in (*_siblings(cue, prose), *_mirrored(cue))]
 
 
+def other_languages(examples: list[str]) -> list[str]:
+    """Return the languages that some examples are plainly not in. Only the two most often mixed are told apart."""
+    text = "\n".join(examples)
+    is_no_script = re.search(_NOT_JAVASCRIPT, text, re.MULTILINE)
+    is_no_python = re.search(_NOT_PYTHON, text, re.MULTILINE)
+    if is_no_script and not is_no_python:
+        return ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"]
+    return ["py", "pyi"] if is_no_python and not is_no_script else []
+
+
 def _best(ranked: list[_Stretch]) -> list[Cue]:
     """Return the cues of the first few stretches that don't overlap, and that are as well founded as the first."""
     found: list[Cue] = []
@@ -99,7 +111,7 @@ def _best(ranked: list[_Stretch]) -> list[Cue]:
 def _is_everywhere(cue: Cue) -> bool:
     """Whether a cue is only one token that all code has, such as `return` or `+`."""
     token, *others = cue.parts
-    return not others and (token in known.COMMON_KEYWORDS or len(token) == 1)
+    return not others and (token in known.COMMON_KEYWORDS or len(token) == 1 or fits(cues.ANY_BOOLEAN, token))
 
 
 def _landmark(parts: list[_Part], stretch: range) -> str:
@@ -121,9 +133,11 @@ def _runs(parts: list[_Part], lines: list[int]) -> Iterator[range]:
     for start in range(len(parts)):
         for end in range(start + 1, min(start + _LONGEST_STRETCH, len(parts)) + 1):
             stretch = parts[start:end]
-            # A member by itself could be any variable of that name.
-            is_bare_member = end - start == 1 and start > 0 and parts[start - 1].text in known.MEMBER_OF
-            says_enough = sum(part.weight for part in stretch) >= _BROAD and not is_bare_member
+            # A member or a keyword argument by itself could be any variable of that name.
+            is_member = start > 0 and parts[start - 1].text in known.MEMBER_OF
+            is_keyword_argument = end < len(parts) and parts[end].text == "="
+            is_bare_name = end - start == 1 and (is_member or is_keyword_argument)
+            says_enough = sum(part.weight for part in stretch) >= _BROAD and not is_bare_name
             if says_enough and lines[start] == lines[end - 1] and cues.has_plain_part([part.text for part in stretch]):
                 yield range(start, end)
 

@@ -87,28 +87,47 @@ def _often_overridden(repo: Repo) -> set[str]:
 def _is_common(repo: Repo, cue: Cue, ignoring: set[str]) -> bool:
     """Whether much of the tracked code matches a cue. So it is taken to be, if finding out takes too long."""
     # A tool's hook loads this module to see what is known, and has no need of these then.
-    from memfiles.enforce import code
     from memfiles.enforce.cues.in_code import Code
     from memfiles.repo import git
 
+    anywhere = Cue(cue.kind, cue.parts, cue.text, needs=cue.needs, unless=cue.unless)
     matching: Counter[str] = Counter()
     try:
-        lines = git.lines_holding(repo, cue.plain_parts, leaving_out=STORE)
+        lines = [(file, line) for file, line in _lines_that_may_match(repo, cue) if file not in ignoring]
         enough = _COMMON_FILES
         if len(lines) >= enough:
             enough = max(enough, int(_COMMON_SHARE * len(git.tracked_files(repo))))
-        for file, line in lines[:_MOST_LINES_READ]:
+        # Of many lines an even sample is read, in which each stands for so many.
+        step = len(lines) // _MOST_LINES_READ + 1
+        for file, line in lines[::step]:
             repo.time_left()
-            is_code = not (code.is_prose(file) or code_tokens.is_data(file)) and len(line) <= _LONGEST_LINE
-            is_accepted_code = is_code and file not in ignoring
-            is_comment = line.lstrip().startswith("* ")
-            if is_accepted_code and not is_comment and Code(line, code_tokens.language_of(file)).lines_matching(cue):
+            if Code(line, code_tokens.language_of(file)).lines_matching(anywhere):
                 matching[file] += 1
-            if len(matching) >= enough or matching.total() >= enough * _LINES_PER_FILE:
+            is_widespread = len(matching) >= enough
+            is_frequent = matching.total() * step >= enough * _LINES_PER_FILE and matching.total() >= _COMMON_FILES
+            if is_widespread or is_frequent:
                 return True
     except (TimeoutError, git.GitError):
         return True
     return False
+
+
+def _lines_that_may_match(repo: Repo, cue: Cue) -> list[tuple[str, str]]:
+    """Return the tracked lines of code that hold a cue's plain parts and are near what it must be, with their files."""
+    from memfiles.enforce import code
+    from memfiles.repo import git
+
+    landmarks: dict[str, list[int]] = {}
+    if cue.near:
+        for file, number, _ in git.lines_holding(repo, [cue.near], leaving_out=STORE):
+            landmarks.setdefault(file, []).append(number)
+    found = []
+    for file, number, line in git.lines_holding(repo, cue.plain_parts, leaving_out=STORE):
+        is_near = not cue.near or any(abs(number - other) < cues.NEAR_LINES for other in landmarks.get(file, ()))
+        is_code = not (code.is_prose(file) or code_tokens.is_data(file) or line.lstrip().startswith("* "))
+        if is_near and is_code and cue.is_for(file) and len(line) <= _LONGEST_LINE:
+            found.append((file, line))
+    return found
 
 
 def _log_path(repo: Repo) -> str:

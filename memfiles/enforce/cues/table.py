@@ -145,5 +145,7 @@ class CueTable:
 
 
 def _is_about(item: NoteCue, file: str) -> bool:
-    """Whether a code cue applies to a file. Data counts only for a note that has paths."""
-    return code.judges(item.scope, file) and (bool(item.scope.paths) or not code_tokens.is_data(file))
+    """Whether a code cue applies to a file. Data and other languages count only for a note that has paths."""
+    if not code.judges(item.scope, file):
+        return False
+    return bool(item.scope.paths) or (item.cue.is_for(file) and not code_tokens.is_data(file))

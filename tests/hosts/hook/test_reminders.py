@@ -94,6 +94,25 @@ def test_a_cue_that_much_of_the_code_has_is_dropped_unless_it_is_forbidden_by_na
     assert agent.would("Write", **GETENV)
 
 
+def test_a_cue_is_common_though_thousands_of_lines_that_only_resemble_it_come_first(project, agent):
+    project.write("a/first.js", "log(1)\n" * 2500)
+    for number in range(5):
+        project.write(f"src/a{number}.js", "check(true)\n" * 4)
+    project.commit()
+    project.memory.add_correction(tried="if (true) {}", wrong_because="It is constant", fix="if (flag) {}")
+    assert agent.would("Write", file_path="src/b.js", content="check(true)") == ""
+
+
+@pytest.mark.parametrize(("lines_between", "is_stopped"), [(0, False), (40, True)])
+def test_a_cue_is_as_common_as_its_matches_that_are_near_what_it_names(project, agent, lines_between, is_stopped):
+    for number in range(5):
+        project.write(f"src/a{number}.js", "rows.forEach(show)\n" + "\n" * lines_between + "await save()\n")
+    project.commit()
+    project.memory.add_convention("Never call `save()` inside `forEach`")
+    said = agent.would("Write", file_path="src/b.js", content="rows.forEach(async (r) => {\n  await save(r)\n})")
+    assert ("`save` near `forEach`" in said) == is_stopped
+
+
 @pytest.mark.parametrize(
     "switch_off",
     [
