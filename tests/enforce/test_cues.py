@@ -115,6 +115,8 @@ def test_a_note_stops_its_mistake_and_not_a_near_miss(text, mistake, near_miss):
         "`retry()` wraps `fetch()`; use it for all requests",
         "The worker never calls `flush()`",
         "`parse()` does not accept `None`",
+        "The image has pnpm for projects that don't use `bun`",
+        "If you do not use `--frozen-lockfile`, the build drifts",
         "Never put logic in `index.ts`",
         "Run `pytest` with `-v` to see each test",
         "Run `make gen` before `go test`",

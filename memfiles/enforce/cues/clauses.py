@@ -176,7 +176,9 @@ def _ban(sentence: Sentence, at: int, current: Clause) -> Clause:
     starts_clause = previous in known.PUNCTUATION or previous in _BEFORE_AN_ORDER
     if sentence.word(at) == "stop" and not following.endswith("ing"):
         return Clause(current.side)
-    if sentence.word(at) == "no":
+    if _is_subordinate(sentence, at):
+        is_order = False
+    elif sentence.word(at) == "no":
         only_tells = following in ("longer", "need") or not {"is", "are", "was"}.isdisjoint(sentence.words(at + 2, 2))
         is_order = (starts_clause or previous == "with") and previous not in _MODALS and not only_tells
     elif following.endswith(("s", "ed", "ran")) and following != "pass":
@@ -184,6 +186,14 @@ def _ban(sentence: Sentence, at: int, current: Clause) -> Clause:
     else:
         is_order = starts_clause or following in ("", "a", *known.ACTING, *known.CODE_WORDS)
     return Clause(AGAINST if is_order else NEITHER, is_order)
+
+
+def _is_subordinate(sentence: Sentence, at: int) -> bool:
+    """Whether a negation is that of "projects that don't use X" or of "if you don't pass X"."""
+    lead = [word for word in sentence.words(0, at) if word != "do"]
+    is_relative = lead[-1:] in (["that"], ["which"], ["who"]) and sentence.word(at) != "no"
+    is_condition = lead[-1:] in (["you"], ["we"]) and lead[-2:-1] in (["if"], ["when"])
+    return is_relative or is_condition
 
 
 def _is_instead(sentence: Sentence, at: int, current: Clause) -> bool:
