@@ -85,6 +85,7 @@ def warm(repo: Path, ml: str, rounds: int) -> dict[str, Row]:
         "silent, before an edit": lambda n: tool(repo, "PreToolUse", "Edit", file_path="a.js", new_string="b()"),
         "silent, after a command": lambda n: tool(repo, "PostToolUse", "Bash", command=test),
         "silent, after a read": lambda n: tool(repo, "PostToolUse", "Read", file_path="app/a.js"),
+        "silent, at the end of a turn": lambda n: hook(repo, "Stop", "idle"),
         "a read that pushes": lambda n: tool(repo, "PostToolUse", "Read", file_path=files[n % len(files)]),
     }
     reading: dict[str, tuple[Case, str]] = {
@@ -159,6 +160,10 @@ def measure(stores: Path, ml: str, count: int, rounds: int) -> dict[str, Row]:
         for number in range(5):
             guards = f"guard:\n  command: tool{number} install\n  code: '\\bunsafe{number}\\('"
             Path(repo, f".memory/conventions/avoid-{number}.md").write_text(f"---\n{guards}\n---\nAvoid tool{number}\n")
+        # The real records have few cues.
+        for number in range(count // 25):
+            rule = f"Never run `tool{number} deploy`, or call `legacy{number}()`\n"
+            Path(repo, f".memory/conventions/never-{number}.md").write_text(rule)
         commit(repo)
         return cold(repo) | warm(repo, ml, rounds) | firsts(repo, max(rounds // 3, 1))
 
