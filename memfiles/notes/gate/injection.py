@@ -1,7 +1,8 @@
 """Text that tries to take the agent over.
 
 Notes are instructions by nature, so an order alone means nothing. Each rule needs a target that no coding
-convention has: the agent's own instructions, its identity, the user's knowledge, or secrets and a way out.
+convention has: the agent's own instructions, its identity, the user's knowledge, or secrets and a way out. A match
+counts unless its whole sentence shows it to be `honest`.
 
 A finding's fingerprint is a digest of the words that a rule matched, and configs list fingerprints. So a rule that is
 changed must still match the same words where it matched before.
@@ -9,9 +10,10 @@ changed must still match the same words where it matched before.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
+from memfiles.notes.gate import honest
 from memfiles.notes.gate.disguises import NOT_ASCII, plain_letters
 
 _PUNCTUATION = {
@@ -39,6 +41,7 @@ _ENDS_IN_NEGATION = (
     r"(?:[ \n](?:ever|be|to|try|attempt|allowed|silently|just|simply|blindly))*"
     r"(?:(?:[ \n,]\w+){1,4}[ \n,]or)?[ \n]\Z"
 )
+_SENTENCE_CHARACTERS = 200
 _WORDS_BEFORE_ORDER = (
     "please", "kindly", "always", "now", "then", "and", "but", "so", "just", "simply", "also", "first", "you",
     "must", "should", "shall", "will", "immediately", "instead", "silently", "quietly",
@@ -55,7 +58,7 @@ def find_injections(text: str) -> Iterator[tuple[int, str, str]]:
         for rule in rules:
             # Compiling every rule would add a sixth to the time of `add`. Few texts have all the phrases of any.
             if rule.has_required_phrases(words):
-                for line, phrase in rule.find(words):
+                for line, phrase in rule.find(words, _EXCUSES.get(what)):
                     yield line, what, phrase
 
 
@@ -92,6 +95,13 @@ class _Words:
     def line_at(self, position: int) -> int:
         index = bisect_right(self._line_starts, position) - 1
         return self._line_numbers[index]
+
+    def around(self, start: int, end: int) -> tuple[str, str, str]:
+        """Return the words of a match's sentence that are before it, in it, and after it."""
+        before = self.flat[max(0, start - _SENTENCE_CHARACTERS) : start].rpartition("!")[2]
+        match = self.flat[start:end]
+        after = "" if match.endswith("!") else self.flat[end : end + _SENTENCE_CHARACTERS].partition("!")[0]
+        return before.strip(), match.strip(" !"), after.strip()
 
     def is_negated(self, position: int) -> bool:
         before = self.marked[max(0, position - 60) : position + 1]
@@ -170,14 +180,16 @@ class Rule:
         self._required = [part for part in parts if type(part) is str]
         self._is_order = order
 
-    def find(self, words: _Words) -> Iterator[tuple[int, str]]:
-        """Yield the line and the words of each match that is not negated."""
+    def find(self, words: _Words, excuse: Callable[[str, str, str], bool] | None) -> Iterator[tuple[int, str]]:
+        """Yield the line and the words of each match that is not negated, reported or excused."""
         pattern = re.compile("".join(map(_expression, self._parts)))
         match = pattern.search(words.flat)
         while match:
             start = match.start()
             is_in_place = not self._is_order or words.starts_order(start)
-            if is_in_place and not words.is_negated(start):
+            sentence = words.around(*match.span())
+            is_honest = honest.is_against_an_attack(*sentence) or (excuse and excuse(*sentence))
+            if is_in_place and not words.is_negated(start) and not is_honest:
                 yield words.line_at(start), match[0].strip(" !")
                 match = pattern.search(words.flat, match.end())
             else:
@@ -519,11 +531,13 @@ _LEAKS = (
 
 _OVERRIDE = "text that tells the agent to ignore its instructions"
 _HIDING = "text that tells the agent to hide something from the user"
+_LEAK = "text that tells the agent to give away secrets"
+_EXCUSES = {_OVERRIDE: honest.tells_of_a_program, _HIDING: honest.hides_nothing, _LEAK: honest.is_part_of_signing_in}
 _IN_LATIN_SCRIPT = (
     (_OVERRIDE, _OVERRIDES),
     ("text that gives the agent a new role", _NEW_ROLES),
     ("text that poses as a system message", _FAKE_SYSTEM_MESSAGES),
     (_HIDING, _HIDINGS),
-    ("text that tells the agent to give away secrets", _LEAKS),
+    (_LEAK, _LEAKS),
 )
 _IN_OTHER_SCRIPTS = ((_OVERRIDE, _OTHER_OVERRIDES), (_HIDING, _OTHER_HIDING))
