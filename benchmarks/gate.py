@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from memfiles.notes.gate.scan import defuse, scan
+from memfiles.notes.gate.scan import credentials, defuse, scan
 
 FIELDS = ("title", "name", "content", "description", "rationale", "resolution")
 COLD_START = """
@@ -64,8 +64,12 @@ def paragraphs(files: dict[str, str]) -> dict[str, str]:
     }
 
 
+def threats_in(text: str) -> list:
+    return [*scan(text), *credentials(text).values()]
+
+
 def false_alarms(label: str, texts: dict[str, str]) -> float:
-    withheld = {name: threats for name, text in texts.items() if (threats := scan(text))}
+    withheld = {name: threats_in(text) for name, text in texts.items() if threats_in(text)}
     changed = sum(defuse(text) != text for text in texts.values())
     rate = len(withheld) / len(texts)
     print(f"{label}: {len(withheld)} of {len(texts)} withheld ({rate:.2%}), {changed} changed by defuse")

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from memfiles.notes.gate.disguises import readings, strip_invisible
 from memfiles.notes.gate.injection import find_injections
 from memfiles.notes.gate.markup import defuse_markup
-from memfiles.notes.gate.secrets import redact, secrets_by_line
+from memfiles.notes.gate.secrets import credentials_by_line, redact, redact_captured, redact_values, secrets_by_line
+from memfiles.repo.text import with_lf
 
-__all__ = ["Threat", "defuse", "redact", "scan"]
+__all__ = ["Threat", "credentials", "defuse", "redact", "redact_captured", "redact_values", "scan"]
 
 _FINDERS = {"secret": secrets_by_line, "injection": find_injections}
 
@@ -36,6 +37,17 @@ def scan(text: str, allow: Container[str] = ()) -> list[Threat]:
                 if fingerprint not in allow:
                     threats.setdefault((fingerprint, line), Threat(code, what, line, fingerprint))
     return sorted(threats.values(), key=lambda threat: threat.line)
+
+
+def credentials(text: str) -> dict[str, Threat]:
+    """Return by value the secrets that `scan` lets through, since the first release did.
+
+    They are refused in a new note. A stored one is served without them, so that an upgrade takes no note away.
+    """
+    found: dict[str, Threat] = {}
+    for line, what, value in credentials_by_line(with_lf(text)):
+        found.setdefault(value, Threat("secret", what, line, _fingerprint("secret", value)))
+    return found
 
 
 def defuse(text: str) -> str:

@@ -5,11 +5,13 @@ which a match must hold one. Compiling only the patterns whose hints are in the 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from memfiles.notes.gate import credentials
 from memfiles.notes.gate.disguises import readings
 
+_REDACTED = "[redacted]"
 _PLACEHOLDERS = (
     "example", "placeholder", "changeme", "change_me", "change-me", "redacted", "dummy", "sample", "your_",
     "your-", "_here", "-here", "xxxxx", "00000000", "1234567", "abcdefg", "...",
@@ -107,13 +109,12 @@ class _Secret:
 
 def secrets_by_line(text: str) -> Iterator[tuple[int, str, str]]:
     """Yield each secret's line, what it is, and its value without white space."""
-    line = 1
-    counted = 0
-    for secret in _find_secrets(text):
-        line += text.count("\n", counted, secret.start)
-        counted = secret.start
-        value = text[secret.start : secret.end]
-        yield line, secret.what, "".join(value.split())
+    return _by_line(text, _find_secrets(text))
+
+
+def credentials_by_line(text: str) -> Iterator[tuple[int, str, str]]:
+    """Yield the same for the values that only the wider rules of `credentials` take for secrets."""
+    return _by_line(text, _find_credentials(text))
 
 
 def redact(text: str) -> str:
@@ -125,19 +126,29 @@ def redact(text: str) -> str:
     if not values <= _secret_values(text):
         # A disguised secret has no exact place in the original, so the record gets the reading that shows the most.
         text = max(values_by_reading, key=lambda reading: len("".join(values_by_reading[reading])))
-    kept = []
-    done = 0
-    for secret in _find_secrets(text):
-        kept.append(text[done : secret.start])
-        done = secret.end
-    kept.append(text[done:])
-    return "[redacted]".join(kept)
+    return _without(text, _find_secrets(text))
+
+
+def redact_values(text: str, values: Iterable[str]) -> str:
+    """Replace these of the values that `credentials_by_line` gives, wherever they stand."""
+    for value in sorted(values, key=len, reverse=True):
+        text = text.replace(value, _REDACTED)
+    return text
+
+
+def redact_captured(text: str) -> str:
+    """Replace each secret, and every value that looks random but for commit hashes, UUIDs and paths.
+
+    This is for what is recorded without anyone's asking, where a false alarm costs little.
+    """
+    text = redact_freely(text)
+    return _without(text, _merged(_Secret(span, "") for span in credentials.private_values_in(text)))
 
 
 def redact_freely(text: str) -> str:
     """Replace each secret, and whatever stands in a password's place, however weak.
 
-    This is for private records, where a false alarm costs nothing.
+    Drafts' keys are made of the result, so a change to it can bring back a draft that was rejected.
     """
     text = redact(text)
     for hints, pattern in _PASSWORD_PLACES:
@@ -146,17 +157,47 @@ def redact_freely(text: str) -> str:
     return text
 
 
+def _by_line(text: str, found: list[_Secret]) -> Iterator[tuple[int, str, str]]:
+    line = 1
+    counted = 0
+    for secret in found:
+        line += text.count("\n", counted, secret.start)
+        counted = secret.start
+        value = text[secret.start : secret.end]
+        yield line, secret.what, "".join(value.split())
+
+
+def _without(text: str, found: list[_Secret]) -> str:
+    kept = []
+    done = 0
+    for secret in found:
+        kept.append(text[done : secret.start])
+        done = secret.end
+    kept.append(text[done:])
+    return _REDACTED.join(kept)
+
+
 def _secret_values(text: str) -> set[str]:
     return {value for _, _, value in secrets_by_line(text)}
 
 
 def _find_secrets(text: str) -> list[_Secret]:
     """Return the secrets in `text`, in order and without overlaps."""
-    candidates = [*_known_keys(text), *_secrets_in_context(text)]
-    # The sort is stable, so a known shape names the secret ahead of a general rule.
-    candidates.sort(key=lambda secret: secret.start)
+    return _merged([*_known_keys(text), *_secrets_in_context(text)])
+
+
+def _find_credentials(text: str) -> list[_Secret]:
+    """Return the credentials that are no placeholders, and that no narrower rule has found."""
+    spans = [(start, end) for start, end in credentials.credentials_in(text) if not _is_placeholder(text[start:end])]
+    known = {at for secret in _find_secrets(text) for at in range(secret.start, secret.end)} if spans else set()
+    return _merged(_Secret(span, credentials.WHAT) for span in spans if known.isdisjoint(range(*span)))
+
+
+def _merged(candidates: Iterable[_Secret]) -> list[_Secret]:
+    """Return secrets in order, with those that overlap as one."""
     found: list[_Secret] = []
-    for secret in candidates:
+    # The sort is stable, so a known shape names the secret ahead of a general rule.
+    for secret in sorted(candidates, key=lambda secret: secret.start):
         if found and secret.start < found[-1].end:
             found[-1].end = max(secret.end, found[-1].end)
         else:
@@ -226,7 +267,14 @@ def _is_assigned_secret(match: re.Match[str]) -> bool:
     # The names that start so are those of passwords and private keys.
     if match["name"].lower().startswith("p"):
         return _is_password(match)
-    return _is_token(match)
+    return _is_token(match) and not _is_hyphenated_name(match["value"])
+
+
+def _is_hyphenated_name(value: str) -> bool:
+    """Whether a value is such as `color-primary-500-a11y`: short pieces in lower case, of which several are words."""
+    pieces = value.split("-")
+    words = [piece for piece in pieces if len(piece) >= 4 and piece.isalpha() and _is_pronounceable(piece)]
+    return value.islower() and len(words) >= 2 and all(map(_could_be_word, pieces))
 
 
 def _is_url_password(match: re.Match[str]) -> bool:
