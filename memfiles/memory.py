@@ -52,6 +52,7 @@ class Memory:
 
     def __init__(self, store: Store, warn: Callable[[str], None], progress: Callable[[str, int, int], None]) -> None:
         self._store = store
+        self._own_repo = store.repo
         store.deadline.progress = partial(progress, "Reading")
         self._warn = warn
         self._progress = progress
@@ -69,19 +70,27 @@ class Memory:
 
         `on_warning` gets each warning, and `on_progress` a long task's name, how much is done, and the total.
         """
-        return cls(Store(Repo.find(os.fspath(path)), clock), on_warning, on_progress)
+        memory = cls(Store(Repo.with_memory_for(os.fspath(path)), clock), on_warning, on_progress)
+        memory._own_repo = Repo.find(os.fspath(path))
+        return memory
+
+    def _own_store(self) -> Store:
+        """Turn to the repo that was opened, from the one around it whose notes it has been using."""
+        if self._own_repo.root != self._store.repo.root:
+            self._store = Store(self._own_repo, self._store.clock, self._store.deadline)
+        return self._store
 
     def init(self, *, remove: bool = False) -> InitReport:
         """Create the store and wire it into git and the instruction files, or undo that wiring."""
         from memfiles.hosts.install.init import init
 
-        return init(self._store, remove=remove)
+        return init(self._own_store(), remove=remove)
 
     def setup(self, *hosts: str, remove: bool = False) -> SetupReport:
         """Put the hooks, the MCP server and the skill into the repo's config for these agents, or take them out."""
         from memfiles.hosts.install.setup import setup
 
-        return setup(self._store, hosts, remove=remove)
+        return setup(self._own_store(), hosts, remove=remove)
 
     def doctor(self) -> DoctorReport:
         """Check the wiring, by firing each wired hook among other things."""
@@ -236,10 +245,13 @@ class Memory:
         if budget is not None and budget < 1:
             raise UsageError("the budget must be 1 or more")
         if write:
-            from memfiles.push.committed import write_block
+            from memfiles.push.block_files import BlockFiles
 
-            block, _ = write_block(self._store.repo, self._snapshot(times))
-            return block
+            block_files = BlockFiles(self._store.repo, self._snapshot(times))
+            block_files.write()
+            for warning in block_files.warnings:
+                self._warn(warning)
+            return block_files.block
         return self._live_block(goal, paths, budget, times)
 
     def diff(self, range: str | None = None) -> Diff:

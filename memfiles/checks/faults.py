@@ -1,6 +1,5 @@
 """`invalid`, `secret`, `injection` and `prewarm`: faults in the config, the notes and the block."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,7 +17,6 @@ from memfiles.repo.text import decode
 from memfiles.store.snapshot import Snapshot, describe, remedy
 
 _REWRITE = "run `memfiles prewarm --write`"
-_CONFLICT_MARKER = re.compile(r"^(?:[<|>]{7,}(?: .*)?|={7,})$", re.MULTILINE)
 
 
 class _BlockInFile(NamedTuple):
@@ -42,9 +40,9 @@ def check_notes(context: CheckContext) -> Iterator[Finding]:
         for trouble in troubles:
             yield Finding(trouble.code, "error", entry.file, trouble.line, snapshot.id(entry), describe(trouble))
     edition = Edition(context)
-    for entry, trouble in snapshot.ignored_keys:
+    for entry, trouble in snapshot.minor_troubles:
         severity = "notice" if edition.protects(entry) else "error"
-        yield Finding(trouble.code, severity, entry.file, trouble.line, snapshot.id(entry), trouble.message)
+        yield Finding(trouble.code, severity, entry.file, trouble.line, snapshot.id(entry), describe(trouble))
 
 
 def check_blocks(context: CheckContext) -> Iterator[Finding | Fixable]:
@@ -59,17 +57,21 @@ def check_blocks(context: CheckContext) -> Iterator[Finding | Fixable]:
         if entry.pinned and belongs(entry) and snapshot.id(entry) not in expected.ids:
             message = f"this pinned note doesn't fit the block; pin fewer, or raise the budget in {CONFIG_FILE}"
             yield Finding("prewarm", "warning", entry.file, 1, snapshot.id(entry), message)
+    # A block that the first release wrote has the values that are now redacted.
+    redacted = [entry for entry, _ in snapshot.minor_troubles if snapshot.redactions(entry) and belongs(entry)]
+    severity = "notice" if redacted and Edition(context).protects(*redacted) else "warning"
     for file in snapshot.config.files:
         try:
             text = decode(context.read(file) or b"", file)
-            yield from _check_file(snapshot, expected, file, text)
+            yield from _check_file(snapshot, expected, file, text, severity)
         except InvalidFileError as error:
             yield Finding("prewarm", "error", error.file, error.line, None, error.problem)
 
 
-def _check_file(snapshot: Snapshot, expected: Block, file: str, text: str) -> Iterator[Fixable]:
+def _check_file(snapshot: Snapshot, expected: Block, file: str, text: str, severity: str) -> Iterator[Fixable]:
+    """Yield what is wrong with one file's block. `severity` is that of its being out of date."""
     found = markers.extract(text, file)
-    if found == expected.text:
+    if markers.say_the_same(found, expected.text):
         return
     if found is None:
         yield fixable(Finding("prewarm", "warning", file, 1, None, "the prewarm block is missing"), _REWRITE)
@@ -81,7 +83,7 @@ def _check_file(snapshot: Snapshot, expected: Block, file: str, text: str) -> It
     yield from errors
     if not errors:
         cause = "the prewarm block is out of date"
-        yield fixable(Finding("prewarm", "warning", file, block.begin, None, cause), _REWRITE)
+        yield fixable(Finding("prewarm", severity, file, block.begin, None, cause), _REWRITE)
 
 
 def _threats(snapshot: Snapshot, block: _BlockInFile) -> Iterator[Fixable]:
@@ -109,7 +111,7 @@ def _ended_notes(snapshot: Snapshot, block: _BlockInFile) -> Iterator[Fixable]:
 
 def _conflict_markers(block: _BlockInFile) -> Iterator[Fixable]:
     for number, line in block.numbered_lines():
-        if _CONFLICT_MARKER.match(line):
+        if markers.is_conflict_marker(line):
             cause = "the prewarm block holds a merge's conflict markers"
             yield fixable(Finding("prewarm", "error", block.file, number, None, cause), _REWRITE)
             return

@@ -1,13 +1,15 @@
-"""`link`: links that lead nowhere."""
+"""`link`: links that lead nowhere, and those from a shared note to a private one."""
 
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from memfiles.checks.context import CheckContext
+from memfiles.checks.edition import Edition
 from memfiles.checks.finding import Finding, command, name_in_finding
 from memfiles.checks.repair import RUN_FIX, Fixable, Repair, fixable, line_of, places_in_key, places_in_wikilinks
 from memfiles.repo.location import STORE
+from memfiles.store import private
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import random_ending
 
@@ -42,6 +44,18 @@ def check_links(context: CheckContext) -> Iterator[Finding | Fixable]:
         elif key == "superseded_by" or snapshot.status(source) == "active":
             message = f"no one note has the id {shown}; correct or remove the link with {command('edit', note)}"
             yield Finding("link", "warning", source.file, line, note, message)
+
+
+def check_private_links(context: CheckContext) -> Iterator[Finding]:
+    """Yield an error for each shared note that names a private one. Only the clone that has that one can tell."""
+    snapshot = context.snapshot
+    found = private.named_by(context.repo, snapshot, snapshot.entries)
+    texts = context.texts([entry for entry, _ in found])
+    edition = Edition(context)
+    for entry, name in found:
+        line = texts[entry].count("\n", 0, max(texts[entry].find(name), 0)) + 1
+        severity = "notice" if edition.protects(entry) else "error"
+        yield Finding("link", severity, entry.file, line, snapshot.id(entry), private.PROBLEM)
 
 
 def _dangling_links(context: CheckContext) -> list[_Link]:

@@ -7,12 +7,13 @@ from memfiles.checks.context import CheckContext
 from memfiles.checks.duplicates import check_conflicts, check_duplicates
 from memfiles.checks.faults import check_blocks, check_notes
 from memfiles.checks.finding import SEVERITIES, Finding
-from memfiles.checks.guards import check_guards
-from memfiles.checks.links import check_links
+from memfiles.checks.guards import check_guards, check_removed_guards
+from memfiles.checks.links import check_links, check_private_links
 from memfiles.checks.repair import Fixable, repaired
+from memfiles.checks.rivals import check_successors
 from memfiles.checks.staleness import check_staleness
 from memfiles.errors import InvalidFileError, MemfilesError, UsageError
-from memfiles.push.committed import write_block
+from memfiles.push.block_files import BlockFiles
 from memfiles.repo import git
 from memfiles.store import writer
 from memfiles.store.entry import Entry
@@ -24,7 +25,7 @@ from memfiles.store.store import Store
 class CheckRow(NamedTuple):
     """A check. `fixes` says what `--fix` changes for the Fixables that it yields.
 
-    One that is `about_changes` looks at uncommitted code and not at the memory, so the site leaves it out.
+    One that is `about_changes` looks at this clone's work and not at the shared memory, so the site leaves it out.
     """
 
     run: Callable[[CheckContext], Iterable[Finding | Fixable]]
@@ -37,9 +38,12 @@ CHECKS = (
     CheckRow(check_notes),
     CheckRow(check_blocks, fixes="block"),
     CheckRow(check_guards, about_changes=True),
+    CheckRow(check_removed_guards, about_changes=True),
     CheckRow(check_staleness, fixes="notes"),
     CheckRow(check_links, fixes="notes"),
+    CheckRow(check_private_links, about_changes=True),
     CheckRow(check_conflicts),
+    CheckRow(check_successors, about_changes=True),
     CheckRow(check_duplicates),
 )
 
@@ -140,7 +144,7 @@ def _fix_notes(store: Store) -> list[Fixable]:
         repairs = [item.repair for item in items if item.repair]
         try:
             after = repaired(before, entry.file, repairs)
-            writer.vet(after, entry.file, entry.kind, snapshot.config)
+            writer.vet(after, entry.file, entry.kind, snapshot.config, entry)
         except MemfilesError:
             continue
         writer.replace(store, entry, after)
@@ -156,7 +160,7 @@ def _fix_block(store: Store) -> list[Fixable]:
     if not found or snapshot.troubles:
         return []
     try:
-        write_block(store.repo, snapshot)
+        BlockFiles(store.repo, snapshot).write()
     except InvalidFileError:
         return []
     return found

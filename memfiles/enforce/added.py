@@ -1,6 +1,7 @@
-"""What a commit changes: not old code that is moved, renamed or re-indented, nor what a merge brings."""
+"""What a commit changes: not old code that is moved, renamed or re-indented, nor what another commit brings."""
 
 from memfiles.enforce import code, file_guards
+from memfiles.enforce.action import text_on_disk
 from memfiles.enforce.code import AddedLine, Hunk
 from memfiles.enforce.file_guards import Broken
 from memfiles.enforce.guard import Guard
@@ -14,7 +15,7 @@ from memfiles.repo.text import decode_leniently
 def violations(
     repo: Repo, guards: list[Guard], *, staged: bool, base: str | None = None
 ) -> tuple[list[tuple[Guard, AddedLine]], list[Guard]]:
-    """Return `code.violations` for the index or the work tree's tracked files, since the commit `base` or HEAD."""
+    """Return `code.violations` for the index or the work tree, since HEAD or, with untracked files too, `base`."""
     if not guards:
         return [], []
     found, slow = code.violations(guards, _added_hunks(repo, staged, base))
@@ -29,7 +30,7 @@ def file_violations(
         return [], []
     all_changed = _files_since(repo, base or git.head(repo) or git.empty_tree(repo), staged)
     changed = all_changed
-    for parent in git.merge_heads(repo):
+    for parent in git.sources_of_commit(repo):
         also_changed = set(_files_since(repo, parent, staged))
         changed = [file for file in changed if file in also_changed]
     protected = file_guards.protected(repo, guards, changed, base)
@@ -64,12 +65,19 @@ def _files_since(repo: Repo, base: str, staged: bool) -> list[str]:
 
 
 def _added_hunks(repo: Repo, staged: bool, base: str | None) -> list[Hunk]:
-    hunks = _hunks_since(repo, base or git.head(repo) or git.empty_tree(repo), staged)
-    for parent in git.merge_heads(repo):
+    patch = git.patch(repo, base or git.head(repo) or git.empty_tree(repo), staged=staged)
+    hunks = hunks_of(patch + (_untracked_patch(repo) if base and not staged else []))
+    for parent in git.sources_of_commit(repo):
         also_added = {line for hunk in _hunks_since(repo, parent, staged) for line in hunk.added}
         for hunk in hunks:
             hunk.added = [line for line in hunk.added if line in also_added]
     return hunks
+
+
+def _untracked_patch(repo: Repo) -> list[git.PatchHunk]:
+    """Return what `git add` would add to a patch with the untracked files."""
+    texts = {file: text_on_disk(repo, file) for file in git.untracked_files(repo)}
+    return [git.PatchHunk(file, "", list(enumerate(text.split("\n"), 1)), []) for file, text in texts.items() if text]
 
 
 def _hunks_since(repo: Repo, base: str, staged: bool) -> list[Hunk]:

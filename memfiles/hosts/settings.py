@@ -289,7 +289,9 @@ class JsonFile:
         self._root = _parse_json(source, self.file, comments=self._comments)
 
     def _dump(self, value: object, indent: str) -> str:
-        return json.dumps(value, indent=self._indent_unit()).replace("\n", self._newline + indent)
+        dumped = json.dumps(value, indent=self._indent_unit())
+        # A formatter would put a list of one text on one line.
+        return re.sub(rf"\[\s+({_STRING})\s+\]", r"[\1]", dumped).replace("\n", self._newline + indent)
 
     def _indent_unit(self) -> str:
         if self._root and self._root.children:

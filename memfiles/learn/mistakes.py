@@ -165,7 +165,7 @@ def _is_variant(before: str, after: str) -> bool:
 
 def _words(script: str) -> list[str]:
     """Return the words of a script's commands in one row. Those of a substitution count only if it has no others."""
-    commands = shell.simple_commands(drafts.clean(script))
+    commands = shell.simple_commands(drafts.clean_for_key(script))
     outermost = [command for command in commands if not command.subshells]
     words = []
     for command in outermost or commands:
@@ -234,8 +234,8 @@ def _without_shared_operands(before: str, after: str) -> tuple[str, str]:
     The results make the draft's key, which is a stored format. So they are cut at spaces, even inside quotes, and
     not where the shell reader would cut them.
     """
-    old = drafts.clean(before).split()
-    new = drafts.clean(after).split()
+    old = drafts.clean_for_key(before).split()
+    new = drafts.clean_for_key(after).split()
     while len(old) > 1 and len(new) > 1 and old[-1] == new[-1] and _ends_in_operand(old):
         old.pop()
         new.pop()

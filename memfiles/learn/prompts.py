@@ -81,7 +81,7 @@ def draft_from_prompt(prompt: str, actions: Sequence[Step]) -> Draft | None:
 
 def _key(rule: str) -> str:
     """Return a rule's key: what it forbids, however that is worded, or else all its words."""
-    rule = drafts.clean(rule)
+    rule = drafts.clean_for_key(rule)
     words = sorted(banned(rule) or ()) or re.findall(r"\w+", rule.lower())
     return f"said {' '.join(words)}"
 

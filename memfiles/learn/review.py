@@ -71,7 +71,7 @@ def _accept(store: Store, waiting: Snapshot, accepted: list[Entry]) -> list[str]
     written = []
     for entry, (place, data) in ready.items():
         # A review that was stopped between these two steps can be repeated.
-        again = any(old.place == place and snapshot.read(old) == data for old in snapshot.all)
+        again = any(old.place == place and snapshot.read(old) == writer.as_saved(store, data) for old in snapshot.all)
         written.append(writer.put(store, place, data, again=again))
         drafts.decide(store.repo, store.repo.path(entry.file), "accepted")
     return written
@@ -97,7 +97,7 @@ def _without_private_wikilinks(data: bytes, note: Note, snapshot: Snapshot) -> b
     for name in note.links.get("related", ()):
         if not _is_shared(name, snapshot):
             wikilink = rf"\[\[({re.escape(name)})(?:\.md)?(?:[|#][^\[\]\n]*)?\]\]"
-            text = re.sub(wikilink, r"\1", text)
+            text = re.sub(wikilink, "a private note" if snapshot.named(name) else r"\1", text)
     return saved.encode(text)
 
 

@@ -8,7 +8,7 @@ from memfiles.hosts import transcripts
 from memfiles.learn.mistakes import mistakes
 from memfiles.learn.reverts import reverts
 from memfiles.notes.note import Note
-from memfiles.repo import cache, git
+from memfiles.repo import cache, git, state
 from memfiles.repo.location import Repo
 from memfiles.store import drafts
 from memfiles.store.drafts import Draft
@@ -22,9 +22,17 @@ Bookmarks = dict[str, str]
 
 def learn(store: Store, paths: list[str], warn: Warn, progress: Progress) -> list[Note]:
     """Return the new drafts from these transcripts or, if none is named, from all that is new since the last run."""
+    try:
+        return _learn(store, paths, warn, progress)
+    finally:
+        # The end of a session claims it, so that several at once start one run.
+        state.release(store.repo, "learn")
+
+
+def _learn(store: Store, paths: list[str], warn: Warn, progress: Progress) -> list[Note]:
     store.require()
     repo = store.repo
-    roots = [repo.root, *git.worktree_roots(repo)]
+    roots = repo.worktree_roots()
     if paths:
         return drafts.propose(store, _from_named_transcripts(repo, roots, paths, warn))
     bookmarks_path = os.path.join(cache.folder(repo), "learned")

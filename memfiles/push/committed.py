@@ -3,18 +3,15 @@
 from collections.abc import Iterable
 from operator import attrgetter
 
-from memfiles.errors import MergeConflictError
 from memfiles.push import budget, markers
 from memfiles.push.budget import Section
 from memfiles.push.lines import Block, Lines, block_of, keys_of
 from memfiles.push.templates import Templates
 from memfiles.push.tokens import estimate
-from memfiles.repo import files
-from memfiles.repo.location import Repo
-from memfiles.repo.text import Saved
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 
+FRAME = "prewarm.md.j2"
 # The kinds that hold all the time, unless `paths` limit them.
 STANDING_KINDS = ("convention", "correction", "skill")
 
@@ -39,7 +36,7 @@ def committed_block(snapshot: Snapshot) -> Block:
     text, shown = budget.fill(
         sections,
         Lines(snapshot, templates).of,
-        lambda lines, _: templates.block("prewarm.md.j2", lines),
+        lambda lines, _: templates.block(FRAME, lines),
         budget=snapshot.config.budget - estimate(f"{markers.BEGIN}\n{markers.END}\n"),
         among=among,
         # So that two branches' new lines seldom land in the same place.
@@ -61,29 +58,3 @@ def oldest_first(entries: Iterable[Entry]) -> list[Entry]:
     """Return notes in the order in which they keep their place: by confidence, and then by age, name and place."""
     ordered = sorted(entries, key=attrgetter("created", "name", "place"))
     return sorted(ordered, key=attrgetter("confidence"), reverse=True)
-
-
-def write_block(repo: Repo, snapshot: Snapshot) -> tuple[Block, list[str]]:
-    """Put the block in each of `prewarm.files`, or in none if one is refused. Returns it and the changed files."""
-    for entry, troubles in snapshot.troubles.items():
-        # Until a person has settled the note, the block would show both sides as settled.
-        if troubles[0].is_merge_conflict:
-            raise MergeConflictError(entry.file, troubles[0].line, troubles[0].message)
-    block = committed_block(snapshot)
-    changed = {}
-    for file in snapshot.config.files:
-        path = files.confined(repo, file)
-        markers.require_prose(repo.relative(path))
-        old = files.read(path)
-        new = with_block(old or b"", block.text, file)
-        if new != old:
-            changed[path] = new
-    for path, data in changed.items():
-        files.write(path, data)
-    return block, [repo.relative(path) for path in changed]
-
-
-def with_block(data: bytes, text: str, file: str) -> bytes:
-    """Return a file's bytes with this block in it, in the file's own encoding and line ends."""
-    saved = Saved(data, file)
-    return saved.encode(markers.splice(saved.text, text, file))

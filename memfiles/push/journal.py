@@ -29,8 +29,13 @@ LOADED = "loaded:"
 LISTED = "listed:"
 
 MAX_BYTES = 256 * 1024
+# An agent that has been told this much may be told the oldest of it again.
+_MARKS_BYTES = 64 * 1024
 _TEXT_CHARACTERS = 1000
+_ERROR_CHARACTERS = 500
+_READ_CHARACTERS = 16_000
 _FOLDER = "sessions"
+_MAIN = ".main"
 _SUFFIX = ".jsonl"
 _LOCK_SECONDS = 3
 # When a journal is full, the routine of its older half goes first.
@@ -51,15 +56,18 @@ class Journal:
         self.base = os.path.join(folder(repo), self.name)
         self._waiting = f"{_place(repo)}/{self.name}{_SUFFIX}"
 
-    def append(self, event: str, *, at: str | None = None, may_wait: bool = False, **details: object) -> None:
-        """Add a record, with its texts redacted and cut. With `may_wait`, a read-only git directory doesn't lose it."""
+    def append(self, event: str, *, at: str | None = None, is_typed: bool = False, **details: object) -> None:
+        """Add a record, with its texts redacted and cut.
+
+        One that `is_typed` by a person is lost neither to a power cut nor to a read-only git directory.
+        """
         record = {"time": at or utc_now(), "event": event}
-        line = json.dumps(record | {name: _recordable(value) for name, value in details.items()}) + "\n"
+        line = json.dumps(record | {name: _recordable(name, value) for name, value in details.items()}) + "\n"
         try:
-            size = files.append(self.base + _SUFFIX, line)
+            size = files.append(self.base + _SUFFIX, line, sync=is_typed)
         except OSError:
-            if may_wait:
-                files.append(state.waiting_log(self.repo, self._waiting), line)
+            if is_typed:
+                files.append(state.waiting_log(self.repo, self._waiting), line, sync=True)
             return
         if size > MAX_BYTES:
             self._shorten()
@@ -87,7 +95,7 @@ class Journal:
     def mark_pushed(self, marks: Iterable[str], agent: str = "") -> None:
         """Add to an agent's marks, where they can be written."""
         try:
-            files.append(self._marks_file(agent), "".join(f"{mark}\n" for mark in marks))
+            files.append_within(self._marks_file(agent), "".join(f"{mark}\n" for mark in marks), _MARKS_BYTES)
         except OSError:
             return
 
@@ -116,7 +124,7 @@ class Journal:
     def mark_closed(self) -> None:
         """Keep that the session has left its note."""
         if state.writable(folder(self.repo)):
-            files.write(f"{self.base}.closed", b"")
+            files.write(f"{self.base}.closed", b"", sync=False)
 
     def was_closed_since(self, time: float) -> bool:
         marker = f"{self.base}.closed"
@@ -168,6 +176,20 @@ def journals(repo: Repo) -> list[tuple[float, Journal]]:
     return [(last_active[name], Journal(repo, name)) for name in names]
 
 
+def files_by_session(repo: Repo) -> dict[str, list[os.DirEntry[str]]]:
+    """Return all files of this worktree's sessions, recorded or not, by each one's name."""
+    found: dict[str, list[os.DirEntry[str]]] = {}
+    for entry in os.scandir(folder(repo)) if os.path.isdir(folder(repo)) else ():
+        found.setdefault(entry.name.partition(".")[0], []).append(entry)
+    return found
+
+
+def worktrees_with_journals(repo: Repo) -> list[str]:
+    """Return the names that git has, or had, for the linked worktrees in which there were sessions."""
+    parent = os.path.dirname(folder(repo))
+    return [name for name in os.listdir(parent) if name != _MAIN] if os.path.isdir(parent) else []
+
+
 def recent_pushes(repo: Repo, count: int = 10) -> list[Record]:
     """Return the last pushes, newest first. Each has `time`, `session`, `moment`, `ids` and `why`."""
     pushes = []
@@ -191,20 +213,27 @@ def _files(repo: Repo) -> list[str]:
 
 def _place(repo: Repo) -> str:
     """Return the journals' folder below the private one. It has the git directory's name, which a move keeps."""
-    worktree = ".main" if repo.git_dir == repo.common_dir else os.path.basename(repo.git_dir)
+    worktree = _MAIN if repo.git_dir == repo.common_dir else os.path.basename(repo.git_dir)
     return f"{_FOLDER}/{worktree}"
 
 
-def _recordable(value: object) -> object:
+def _recordable(name: str, value: object) -> object:
     """Return a value with its texts redacted, and no longer than a record may hold."""
-    if isinstance(value, list):
-        return [_recordable(item) for item in value[:100]]
-    if not isinstance(value, str):
+    if not isinstance(value, str | list):
         return value
-    from memfiles.notes.gate.secrets import redact_freely
+    from memfiles.notes.gate.secrets import redact_captured, redact_freely
 
     # Redacting first, and well past the cut, leaves no half of a secret at the edge.
-    return redact_freely(value[: 8 * _TEXT_CHARACTERS])[:_TEXT_CHARACTERS].encode(errors="replace").decode()
+    if isinstance(value, list):  # Of files or ids, which may well look random.
+        return [_storable(redact_freely(item[:_READ_CHARACTERS])[:_TEXT_CHARACTERS]) for item in value[:100]]
+    if name == "error":  # Its cause is at its end.
+        return _storable(redact_captured(value[-_READ_CHARACTERS:])[-_ERROR_CHARACTERS:])
+    redact = redact_freely if name == "branch" else redact_captured
+    return _storable(redact(value[:_READ_CHARACTERS])[:_TEXT_CHARACTERS])
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def read_json_lines(path: str) -> list[Record]:

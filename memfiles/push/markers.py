@@ -1,4 +1,4 @@
-"""The place in a Markdown file that belongs to the prewarm block. Text outside it is never changed."""
+"""The place in a Markdown file that belongs to the prewarm block. Text outside it is only ever added to."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ END = "<!-- memfiles:end -->"
 
 _UNDERLINE = re.compile(r" {0,3}=+\s*$")
 _PROSE = re.compile(r"(?:\.(?:md|mdc|mdx|markdown)|(?:^|/)\.\w*rules)$", re.IGNORECASE)
+_CONFLICT_MARKER = re.compile(r"[<|>]{7,}(?: .*)?|={7,}")
 _SHOWN_ID = re.compile(r"\[([^\[\]]+)\]\s*$")
 
 
@@ -30,6 +31,41 @@ def shown_id(line: str) -> str | None:
     """Return the id in brackets that ends a note's line, or None for a line of the frame."""
     match = _SHOWN_ID.search(line)
     return match[1] if match else None
+
+
+def is_conflict_marker(line: str) -> bool:
+    return bool(_CONFLICT_MARKER.fullmatch(line))
+
+
+def unformatted(text: str) -> str:
+    """Return a text in a form that no formatter changes, by its spacing, escapes, bullets or marks of emphasis."""
+    parts = re.split(r"(`[^`\n]*`)", re.sub(r"(?m)^ *[*+](?= )", "-", text))
+    parts[::2] = [re.sub(r"\\(?=[^a-zA-Z0-9\s])", "", prose).replace("_", "*") for prose in parts[::2]]
+    return " ".join("".join(parts).split())
+
+
+def say_the_same(found: str | None, block: str) -> bool:
+    """Whether what stands between some markers is this block, as it was written or as a formatter left it."""
+    return found is not None and unformatted(unwrapped(found)) == unformatted(block)
+
+
+def unwrapped(block: str) -> str:
+    """Return a block with each note on one line again, where a formatter has wrapped it."""
+    return re.sub(r"(?<![\]\n])\n {2,4}(?=\S)", " ", block)
+
+
+def _spaced(block: str) -> str:
+    """Return a block with a blank line between each list and the line that introduces it."""
+    return re.sub(r"(?m)^(?!- )(.+\n)(?=- )", r"\1\n", block)
+
+
+def laid_out(block: str, old: str, *, padded: bool) -> str:
+    """Return a block as it is to stand between the markers: like the `old` one, if a formatter has been at that."""
+    if not (padded or old.startswith("\n")) or not block:
+        return block
+    spellings = {unformatted(line): line for line in old.split("\n") if line.strip()}
+    lines = [spellings.get(unformatted(line), line) for line in _spaced(block).split("\n")]
+    return "\n" + "\n".join(lines) + "\n"
 
 
 def extract(text: str, file: str) -> str | None:
@@ -59,6 +95,21 @@ def splice(text: str, block: str, file: str) -> str:
     if not _line_end(before):
         return before + newline * 2 + marked
     return before + newline + marked + newline + after
+
+
+def move_below(text: str, indexes: list[int], file: str) -> str:
+    """Return `text` with these lines of its block just below the markers."""
+    lines = lines_with_ends(text)
+    begin, end = find(lines, file) or (0, 0)
+    newline = _line_end(lines[begin])
+    block = lines[begin + 1 : end]
+    kept = [line for index, line in enumerate(block) if index not in indexes]
+    moved = [block[index] for index in indexes]
+    after = lines[end + 1 :]
+    if after and after[0].strip():
+        moved.append(newline)
+    marker = lines[end].rstrip("\r\n") + newline
+    return "".join([*lines[: begin + 1], *kept, marker, newline, *moved, *after])
 
 
 def remove(text: str, file: str) -> str:

@@ -3,22 +3,29 @@
 import os
 import sys
 import time
+import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from operator import itemgetter
 
 from memfiles.errors import MemfilesError, NotFoundError, UsageError
 from memfiles.notes.note import OUTCOMES, Content
 from memfiles.notes.prose import closed, cut, sentences
-from memfiles.push.journal import Journal, folder, journals
+from memfiles.push.journal import Journal, files_by_session, folder, journals
 from memfiles.push.session_summary import SessionSummary, last_stretch, summarize
 from memfiles.repo import files, git, state
+from memfiles.repo.location import Repo
 from memfiles.store.entry import place_for
+from memfiles.store.private import require_unnamed
 from memfiles.store.store import Store
 
 _TITLE_CHARACTERS = 160
 _COMMAND_CHARACTERS = 120
 _MOST_NAMED = 5
 _MOST_BULLETS = 30
+_MOST_AUTOMATIC_NOTES = 50
+_AUTOMATIC_RECORD = "automatic-session-notes"
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,8 @@ def start(store: Store, goal: str, session: str | None) -> Session:
     _require_recording(store, goal)
     journal = Journal(store.repo, session or os.urandom(4).hex())
     close_abandoned(store, journal)
-    journal.append("goal", at=store.now(), may_wait=True, text=goal, branch=git.branch(store.repo))
+    drop_old_records(store.repo, journal)
+    journal.append("goal", at=store.now(), is_typed=True, text=goal, branch=git.branch(store.repo))
     return _described(journal)
 
 
@@ -41,7 +49,7 @@ def note(store: Store, text: str, session: str | None) -> Session:
     """Add an observation to a session's record."""
     _require_recording(store, text)
     journal = find(store, session, running=session is None)
-    journal.append("note", at=store.now(), may_wait=True, text=text)
+    journal.append("note", at=store.now(), is_typed=True, text=text)
     return _described(journal)
 
 
@@ -53,7 +61,7 @@ def end(store: Store, summary: str | None, outcome: str | None, share: bool, ses
     if share and not (summary or "").strip():
         raise UsageError("a shared session is its summary, since prompts stay private; add --summary")
     branch = git.branch(store.repo)
-    journal.append("end", at=store.now(), may_wait=True, summary=summary, outcome=outcome, branch=branch)
+    journal.append("end", at=store.now(), is_typed=True, summary=summary, outcome=outcome, branch=branch)
     file = leave_note(store, journal, share=share)
     if not file:
         raise MemfilesError(
@@ -108,11 +116,26 @@ def leave_note(store: Store, journal: Journal, *, share: bool = False) -> str | 
         name = new_id(f"session {session.started[:10]}", seed=f"{journal.base} {session.started}")
         place = place_for("session", name, session.started)
         content = _shared_note(session) if share else _private_note(session)
-        file = writer.put(store, place, writer.prepare(content, store.config()), private=not share, again=True)
+        if share:
+            require_unnamed(store.repo, store.worktree(), content)
+        data = writer.prepare(content, store.config())
+        file = writer.put(store, place, data, private=not share, again=True)
         if share:
             files.remove(os.path.join(state.private_notes_dir(store.repo), place))
+        elif not (session.summary or session.observations or any(record["event"] == "goal" for record in stretch)):
+            _count_as_automatic(store.repo, place, data)
     journal.mark_closed()
     return file
+
+
+def _count_as_automatic(repo: Repo, place: str, data: bytes) -> None:
+    """Keep that nobody wrote a session's note, and delete the oldest of such notes, unless they have been changed."""
+    automatic = state.load_record(repo, _AUTOMATIC_RECORD) | {place: str(zlib.crc32(data))}
+    for old in list(automatic)[:-_MOST_AUTOMATIC_NOTES]:
+        path = os.path.join(state.private_notes_dir(repo), old)
+        if automatic.pop(old) == str(zlib.crc32(files.read(path) or b"")):
+            files.remove(path)
+    state.save_record(repo, _AUTOMATIC_RECORD, automatic)
 
 
 def _private_note(session: SessionSummary) -> Content:
@@ -173,18 +196,20 @@ def _bullets(items: Sequence[str]) -> str:
 # Sessions that never got an end event
 
 _KEPT_SECONDS = 30 * 24 * 3600
-_KEPT_SESSIONS = 200
+# Of the sessions that are over, the records of the latest are kept, as far as both of these allow.
+_KEPT_SESSIONS = 20
+_KEPT_BYTES = 256 * 1024
 # A process that is alive but has been silent this long has probably moved on from the session, or reused its number.
 _IDLE_SECONDS = 12 * 3600
 _SHELLS = (b"sh", b"bash", b"dash", b"zsh", b"ash", b"fish", b"env")
 
 
 def close_abandoned(store: Store, current: Journal) -> bool:
-    """Leave the notes of this worktree's dead sessions, and drop the oldest records. Returns whether it wrote one."""
+    """Leave the notes of this worktree's dead sessions. Returns whether it wrote one."""
     if not state.writable(folder(store.repo)):
         return False
     wrote = False
-    for place, (last_active, journal) in enumerate(journals(store.repo)):
+    for last_active, journal in journals(store.repo):
         if journal.name == current.name:
             continue
         if not journal.was_closed_since(last_active) and not _is_running(journal, last_active):
@@ -193,14 +218,40 @@ def close_abandoned(store: Store, current: Journal) -> bool:
             except MemfilesError as error:  # One session's trouble must not silence every later one.
                 state.record_failure(store.repo, f"session {journal.name}: {error}")
                 journal.mark_closed()
-        if place >= _KEPT_SESSIONS:
-            journal.discard()
-    paths = [entry.path for entry in os.scandir(folder(store.repo))]
-    paths += [store.repo.path(file) for file in state.waiting_files(store.repo, "sessions")]
-    for path in paths:
-        if os.path.isfile(path) and time.time() - os.stat(path).st_mtime > _KEPT_SECONDS:
-            files.remove(path)
     return wrote
+
+
+def drop_old_records(repo: Repo, current: Journal) -> None:
+    """Delete the files of the older sessions that are over, and those that have waited for a month."""
+    if not state.writable(folder(repo)):
+        return
+    with suppress(FileNotFoundError):  # Another session's start may be at the same work.
+        over = _sessions_that_are_over(repo, current)
+        room = _KEPT_BYTES
+        for place, (last_active, size, journal) in enumerate(sorted(over, key=itemgetter(0), reverse=True)):
+            room -= size
+            is_crowded_out = place >= _KEPT_SESSIONS or (place > 0 and room < 0)
+            if is_crowded_out or time.time() - last_active > _KEPT_SECONDS:
+                journal.discard()
+        for path in map(repo.path, state.waiting_files(repo, "sessions")):
+            if time.time() - os.stat(path).st_mtime > _KEPT_SECONDS:
+                files.remove(path)
+
+
+def _sessions_that_are_over(repo: Repo, current: Journal) -> list[tuple[float, int, Journal]]:
+    """Return when each was last active, the size of its files, and its journal."""
+    last_record = {journal.name: last_active for last_active, journal in journals(repo)}
+    found = []
+    for name, entries in files_by_session(repo).items():
+        journal = Journal(repo, name)
+        last_change = max(entry.stat().st_mtime for entry in entries)
+        if name in last_record:
+            is_over = journal.was_closed_since(last_record[name]) or time.time() - last_change > _KEPT_SECONDS
+        else:
+            is_over = journal.was_closed_since(last_change) or time.time() - last_change > _IDLE_SECONDS
+        if is_over and name and name != current.name:
+            found.append((last_record.get(name, last_change), sum(entry.stat().st_size for entry in entries), journal))
+    return found
 
 
 def host_process() -> int:

@@ -60,6 +60,14 @@ NAMESPACES = {
     "opinion": _USUAL,  # a model and a question: its answer
 }
 
+# What `trim` leaves of each namespace. Those by version keep the versions in use, and those not named keep all.
+_BY_VERSION = ("entry", "content", "wording", "vocabulary", "terms", "mentions", "cues")
+_KEPT_FOR_EACH_NOTE = {"line": 3, "stance": 1, "staleness": 1, "symbol_files": 1}
+_BY_COMMIT_OR_SETTING = ("config", "guards", "store_commits", "store_start", "branch_files")
+_SPARE_ROWS = 20
+_GROWTH_BEFORE_TRIM = 1.25
+_SMALLEST_TRIMMED = 256 * 1024
+
 _UNUSED_SECONDS = 30 * 24 * 3600
 # A tick of the file system's clock is two seconds at worst, and those file systems keep no fraction of a second.
 _FINE_TICK_NS = 50_000_000
@@ -81,7 +89,29 @@ def folder(repo: Repo) -> str:
 
 def worktree_name(repo: Repo, name: str) -> str:
     """Return a name for a cache that each worktree has for itself."""
-    return f"{name}-{zlib.crc32(os.fsencode(repo.root)):08x}"
+    return f"{name}-{_root_checksum(repo.root)}"
+
+
+def drop_files_of_removed_worktrees(repo: Repo) -> None:
+    """Delete each cache and record that has the `worktree_name` of a folder which is no worktree any more."""
+    import re
+    import shutil
+
+    present = {_root_checksum(root) for root in repo.worktree_roots()}
+    parents = [folder(repo), os.path.dirname(hook_index_path(repo)), root(repo), state.records_dir(repo)]
+    for parent in filter(os.path.isdir, parents):
+        for entry in os.scandir(parent):
+            owner = re.fullmatch(r"[a-z-]+-([0-9a-f]{8})(?:\.\w+)?", entry.name)
+            if not owner or owner[1] in present or entry.name.startswith("install-"):
+                continue
+            if entry.is_dir():
+                shutil.rmtree(entry.path, ignore_errors=True)
+            else:
+                files.remove(entry.path)
+
+
+def _root_checksum(root: str) -> str:
+    return f"{zlib.crc32(os.fsencode(root)):08x}"
 
 
 def stat_list_path(repo: Repo) -> str:
@@ -121,18 +151,24 @@ def _checksum(path: str, checksum: int) -> int:
 
 
 class Cache:
-    """Results by namespace and key, in one SQLite file. They are what JSON can hold, and come back as it reads them."""
+    """Results by namespace and key, in one SQLite file. They are what JSON can hold, and come back as it reads them.
 
-    def __init__(self, repo: Repo) -> None:
+    One that `keeps_nothing` holds its new results only in memory.
+    """
+
+    def __init__(self, repo: Repo, *, keeps_nothing: bool = False) -> None:
         from memfiles.repo.database import Database
 
+        self.keeps_nothing = keeps_nothing
+        self._in_memory: dict[str, dict[str, str]] = {}
         self.folder = folder(repo)
         if not os.path.isdir(self.folder):
             _remove_unused_builds(root(repo))
         schema = ";".join(
             f"CREATE TABLE IF NOT EXISTS {namespace} (key PRIMARY KEY, value)" for namespace in NAMESPACES
         )
-        self._database = Database(os.path.join(self.folder, "results.sqlite"), schema)
+        self._path = os.path.join(self.folder, "results.sqlite")
+        self._database = Database(self._path, schema)
 
     def memo(
         self,
@@ -165,6 +201,8 @@ class Cache:
         """Return the results that are kept for these keys."""
         query = f"SELECT key, value FROM {namespace} WHERE key IN (SELECT value FROM json_each(?))"
         texts = dict(self._database.rows(query, json.dumps(list(keys))))
+        if namespace in self._in_memory:
+            texts |= {key: self._in_memory[namespace][key] for key in keys if key in self._in_memory[namespace]}
         try:
             results = json.loads(f"[{','.join(texts.values())}]")
             return dict(zip(texts, results, strict=True))
@@ -174,11 +212,33 @@ class Cache:
     def put(self, namespace: str, results: Mapping[str, object]) -> None:
         """Keep these results, and drop the oldest of a namespace that is full."""
         rows = [(key, json.dumps(result)) for key, result in results.items()]
-        if rows:
+        if self.keeps_nothing:
+            self._in_memory.setdefault(namespace, {}).update(rows)
+        elif rows:
             self._database.write(
                 (f"INSERT OR REPLACE INTO {namespace} VALUES (?, ?)", rows),
                 (f"DELETE FROM {namespace} WHERE rowid < last_insert_rowid() - ?", [(NAMESPACES[namespace],)]),
             )
+
+    def has_grown(self) -> bool:
+        """Whether the file is much larger than `trim` last left it."""
+        trimmed = max(load_marshal_file(f"{self._path}.trimmed") or 0, _SMALLEST_TRIMMED)
+        return os.path.exists(self._path) and os.path.getsize(self._path) > _GROWTH_BEFORE_TRIM * trimmed
+
+    def trim(self, versions: Collection[str]) -> None:
+        """Drop the results for other versions of notes than these, and the oldest of those that soon go out of use."""
+        newest = "SELECT rowid FROM {0} ORDER BY rowid DESC LIMIT ?"
+        drop_old = f"DELETE FROM {{0}} WHERE rowid NOT IN ({newest})"
+        drop_unused = f"{drop_old} AND key NOT IN (SELECT value FROM json_each(?))"
+        counts = {name: share * len(versions) for name, share in _KEPT_FOR_EACH_NOTE.items()}
+        counts |= dict.fromkeys(_BY_COMMIT_OR_SETTING, 0)
+        in_use = json.dumps(list(versions))
+        self._database.write(
+            *[(drop_unused.format(name), [(_SPARE_ROWS, in_use)]) for name in _BY_VERSION],
+            *[(drop_old.format(name), [(count + _SPARE_ROWS,)]) for name, count in counts.items()],
+        )
+        self._database.rows("VACUUM")
+        save_marshal_file(f"{self._path}.trimmed", os.path.getsize(self._path))
 
     def close(self) -> None:
         self._database.close()
@@ -242,7 +302,7 @@ def save_marshal_file(path: str, data: Any) -> None:
     """Save plain data for `load_marshal_file`, where the file can be written."""
     saved = marshal.dumps(data)
     try:
-        files.write(path, _seal(path, saved) + saved)
+        files.write(path, _seal(path, saved) + saved, sync=False)
     except MemfilesError:  # A read-only cache only makes the next run slower.
         return
 

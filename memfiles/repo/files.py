@@ -5,6 +5,7 @@ import stat
 import time
 
 from memfiles.errors import InvalidFileError, MemfilesError
+from memfiles.repo import ownership
 from memfiles.repo.location import Repo
 
 TEMPORARY_SUFFIX = ".memfiles-tmp"
@@ -18,13 +19,16 @@ _APPEND_FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY",
 _TURN_SECONDS = 0.25
 
 
-def write(path: str, data: bytes, *, mode: int | None = None) -> None:
-    """Replace `path` in one step, keeping its mode, so that no reader or crash sees half a file."""
+def write(path: str, data: bytes, *, mode: int | None = None, sync: bool = True) -> None:
+    """Replace `path` in one step, keeping its mode, so that no reader or crash sees half a file.
+
+    It is on the disk when this returns. What can be worked out again needs no `sync`.
+    """
     try:
         _sweep(os.path.dirname(path))
         for tries_left in reversed(range(_TRIES)):
             try:
-                return _replace(path, data, mode)
+                return _replace(path, data, mode, sync)
             except FileNotFoundError:  # A sweep took our temporary file, or a checkout its folder.
                 if not tries_left:
                     raise
@@ -35,21 +39,51 @@ def write(path: str, data: bytes, *, mode: int | None = None) -> None:
         ) from None
 
 
-def _replace(path: str, data: bytes, mode: int | None) -> None:
+def _replace(path: str, data: bytes, mode: int | None, sync: bool) -> None:
     folder = os.path.dirname(path)
     temporary = os.path.join(folder, f".{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
     try:
-        os.makedirs(folder, exist_ok=True)
+        _make_folder(folder, sync)
         if mode is None and os.path.exists(path):
             mode = stat.S_IMODE(os.stat(path).st_mode)
         with open(temporary, "xb") as file:
             file.write(data)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        ownership.give_to_folders_owner(temporary)
         if mode is not None:
             os.chmod(temporary, mode)
         os.replace(temporary, path)
+        if sync:
+            _sync_folder(folder)
     finally:
         if os.path.lexists(temporary):
             remove(temporary)
+
+
+def _make_folder(folder: str, sync: bool) -> None:
+    """Make a folder and those above it, unless it is there."""
+    parent = os.path.dirname(folder)
+    if os.path.isdir(folder) or parent == folder:
+        return
+    _make_folder(parent, sync)
+    os.makedirs(folder, exist_ok=True)
+    ownership.give_to_folders_owner(folder)
+    if sync:
+        _sync_folder(parent)
+
+
+def _sync_folder(folder: str) -> None:
+    """Put a folder's list of names on the disk. Windows and some network file systems can't be asked to."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        pass
 
 
 def _sweep(folder: str) -> None:
@@ -68,16 +102,19 @@ def _sweep(folder: str) -> None:
         pass
 
 
-def append(path: str, text: str) -> int:
+def append(path: str, text: str, *, sync: bool = False) -> int:
     """Add to a private log in one write, so that processes side by side need no lock. Returns its new size."""
     data = text.encode(errors="replace")
-    os.makedirs(os.path.dirname(path), exist_ok=True)
+    _make_folder(os.path.dirname(path), sync)
     descriptor = os.open(path, _APPEND_FLAGS, 0o600)
     written = 0
     try:
         # A disk that fills up takes a part in silence, and gives its error only for the rest.
         while written < len(data):
             written += os.write(descriptor, data[written:])
+        if sync:
+            os.fsync(descriptor)
+            _sync_folder(os.path.dirname(path))
         return os.fstat(descriptor).st_size
     except OSError as error:
         if written:  # Half a line would spoil the next one.
@@ -85,6 +122,17 @@ def append(path: str, text: str) -> int:
         raise OSError(error.errno, error.strerror, path) from None
     finally:
         os.close(descriptor)
+
+
+def append_within(path: str, text: str, most_bytes: int, *, sync: bool = False) -> None:
+    """Add to a log. One that is full keeps only its newer half."""
+    if append(path, text, sync=sync) <= most_bytes:
+        return
+    newer = (read(path) or b"")[-most_bytes // 2 :].partition(b"\n")[2]
+    try:
+        write(path, newer, sync=sync)
+    except MemfilesError:  # The next addition tries again.
+        return
 
 
 def read(path: str, limit: int = -1) -> bytes | None:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from memfiles.errors import InvalidFileError, MemfilesError
 from memfiles.repo import files
 from memfiles.repo.location import DEFAULT_BRANCHES, Repo
+from memfiles.repo.state import NO_DOWNLOAD
 from memfiles.repo.text import decode_leniently
 
 LINK_MODE = "120000"
@@ -33,6 +34,7 @@ _BLOBS_AT_ONCE = 500
 _PATCH = ("--patch", "-U0", "-M", "--ignore-submodules")
 _FIND_RENAMES = ("-M", "-l3000")
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-maintenance", "--filter=blob:none")
+_PROMISORS = r"^remote\..*\.promisor$"
 # Git sets these for a hook, and they would send a command to that hook's repository and not to ours.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY")
 
@@ -45,6 +47,10 @@ class GitError(MemfilesError):
     def __init__(self, message: str, *, cause: str = "") -> None:
         super().__init__(message)
         self.cause = cause or message
+
+
+class MissingObjectError(GitError):
+    """A partial clone lacks an object, and could not or might not fetch it."""
 
 
 class ListedFile(NamedTuple):
@@ -116,6 +122,26 @@ def branch(repo: Repo) -> str | None:
 def merge_heads(repo: Repo) -> list[str]:
     """Return the other parents of a merge that has yet to be committed."""
     return _names_in(os.path.join(repo.git_dir, "MERGE_HEAD"))
+
+
+def sources_of_commit(repo: Repo) -> list[str]:
+    """Return the commits whose content an unfinished merge, squash, cherry-pick, rebase or revert is bringing in."""
+    names = ["MERGE_HEAD", "CHERRY_PICK_HEAD"]
+    # Git may leave this file behind when a rebase is over.
+    if any(os.path.isdir(os.path.join(repo.git_dir, folder)) for folder in ("rebase-merge", "rebase-apply")):
+        names.append("REBASE_HEAD")
+    found = [commit for name in names for commit in _names_in(os.path.join(repo.git_dir, name))]
+    squash_message = files.read(os.path.join(repo.git_dir, "SQUASH_MSG")) or b""
+    squashed = re.search(rb"(?m)^commit ([0-9a-f]{40,64})$", squash_message)
+    revisions = [f"{commit}^" for commit in _names_in(os.path.join(repo.git_dir, "REVERT_HEAD"))]
+    revisions += [squashed[1].decode()] if squashed else []
+    return found + [commit for commit in (resolve(repo, revision) for revision in revisions) if commit]
+
+
+def parents_of_merges(repo: Repo, base: str, most: int) -> list[str]:
+    """Return the parents of the latest merges that HEAD has and `base` lacks."""
+    rows = _lines(repo, "rev-list", "--merges", "--parents", f"--max-count={most}", "HEAD", f"^{base}", "--")
+    return [parent for row in rows for parent in row.split()[1:]]
 
 
 def shallow_boundary(repo: Repo) -> set[str]:
@@ -196,12 +222,6 @@ def times_between(repo: Repo, first: str, tip: str) -> dict[str, int]:
     """Return the time of each of `tip`'s first parents back to `first`, newest first."""
     rows = _lines(repo, "rev-list", "--first-parent", "--timestamp", tip, "--not", f"{first}^@", "--")
     return {commit: int(seconds) for seconds, commit in map(str.split, rows)}
-
-
-def worktree_roots(repo: Repo) -> list[str]:
-    """Return the root of each of the clone's work trees."""
-    rows = _lines(repo, "worktree", "list", "--porcelain")
-    return [os.path.realpath(row.removeprefix("worktree ")) for row in rows if row.startswith("worktree ")]
 
 
 # Queries that run beside the caller. Each returns a function that waits for the answer.
@@ -330,6 +350,7 @@ def objects_at(repo: Repo, places: Iterable[tuple[str, str]]) -> dict[tuple[str,
 
 def blob_sizes(repo: Repo, names: Sequence[str]) -> dict[str, int]:
     """Return the size of each of these blobs that git has."""
+    _fetch_in_one_request(repo, names)
     answers = _describe_objects(repo, "%(objectsize)", names)
     return {name: int(size) for name, size in zip(names, answers, strict=True) if size.isdigit()}
 
@@ -623,20 +644,42 @@ def fetch_blobs(repo: Repo, tree: str, wanted: set[str]) -> None:
         _run_remotely(repo, *command, stdin=_one_per_line(missing))
 
 
+def _fetch_in_one_request(repo: Repo, blobs: Sequence[str]) -> None:
+    """Have a partial clone fetch those of these blobs that it lacks. Failing that, git asks for each by itself."""
+    packs = os.path.join(repo.common_dir, "objects", "pack")
+    is_partial = os.path.isdir(packs) and any(name.endswith(".promisor") for name in os.listdir(packs))
+    if len(blobs) < 2 or not is_partial or _stays_offline(repo):
+        return
+    present = _lines(repo, "cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
+    missing = set(blobs).difference(present)
+    remotes = [name.split(".", 1)[1].removesuffix(".promisor") for name, _ in config_matching(repo, _PROMISORS)]
+    if missing and remotes:
+        command = ("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--no-write-fetch-head", "--stdin", "--")
+        _run(repo, *command, remotes[0], stdin=_one_per_line(missing), ok=range(256))
+
+
 # Running git
 
 
-def environment(repo: Repo, index: str | None = None) -> dict[str, str]:
+def environment(repo: Repo, index: str | None = None, *, may_fetch: bool = False) -> dict[str, str]:
     """Return the environment in which git works on this repo, and on `index` if one is named."""
     env = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     # Without this, commands that only read would still rewrite the index.
     env["GIT_OPTIONAL_LOCKS"] = "0"
     # So that its warnings can be told from its errors.
     env["LANGUAGE"] = "en"
+    if _stays_offline(repo) and not may_fetch:
+        # A partial clone would fetch each object that it lacks. The second is for a git that doesn't know the first.
+        env |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
     index = index or index_in_use(repo)
     if index:
         env["GIT_INDEX_FILE"] = index
     return env
+
+
+def _stays_offline(repo: Repo) -> bool:
+    """Whether someone is kept waiting, or no person has asked for the work."""
+    return repo.has_time_limit or bool(os.environ.get(NO_DOWNLOAD))
 
 
 def _start(
@@ -660,6 +703,8 @@ def _start(
                 raise TimeoutError from None
             finally:
                 process.kill()
+        if b"lazy fetching disabled" in said or b"from promisor remote" in said:
+            raise MissingObjectError("this partial clone lacks files; run `memfiles check` online to fetch them")
         if process.returncode not in ok:
             lines = said.decode(errors="replace").strip().splitlines()
             errors = [line for line in lines if not line.startswith("warning:")]
@@ -679,7 +724,7 @@ def _run_remotely(repo: Repo, *args: str, stdin: bytes = b"") -> bytes:
     """Run a command that reaches a URL. A remote helper that the user hasn't allowed by name is refused."""
     limits = ["-c", "protocol.ext.allow=never", "-c", "protocol.file.allow=always"]
     no_hooks = ["-c", f"core.hooksPath={os.devnull}"]
-    env = environment(repo) | {"GIT_PROTOCOL_FROM_USER": "0"}
+    env = environment(repo, may_fetch=True) | {"GIT_PROTOCOL_FROM_USER": "0"}
     return _start(repo, *limits, *no_hooks, *args, stdin=stdin, env=env)()
 
 

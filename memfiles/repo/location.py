@@ -43,11 +43,28 @@ class Repo:
                     code="no_repo",
                 )
 
+    @classmethod
+    def with_memory_for(cls, start: str) -> "Repo":
+        """Return the repository whose notes count in a folder. A submodule with no store has its parent's."""
+        outer = owner_of(start) if os.path.exists(start) else None
+        return outer if outer and outer.has_store else cls.find(start)
+
     def with_time_limit(self, seconds: float) -> "Repo":
-        """Return a copy whose git queries raise TimeoutError once this much time has passed."""
+        """Return a copy whose git queries fetch nothing, and raise TimeoutError once this much time has passed."""
         limited = Repo(self.root, self.git_dir, self.common_dir)
-        limited._ends_at = time.monotonic() + seconds
+        limited._ends_at = min(time.monotonic() + seconds, self._ends_at or float("inf"))
         return limited
+
+    @property
+    def has_time_limit(self) -> bool:
+        return self._ends_at is not None
+
+    def worktree_roots(self) -> list[str]:
+        """Return the root of each of the clone's work trees that is on the disk."""
+        linked = os.path.join(self.common_dir, "worktrees")
+        names = os.listdir(linked) if os.path.isdir(linked) else []
+        dot_gits = [self.common_dir, *(_pointer(os.path.join(linked, name, "gitdir")) for name in names)]
+        return [self.root, *(os.path.dirname(path) for path in dot_gits if path and _is_dot_git(path))]
 
     def time_left(self) -> float | None:
         """Return the seconds until the time limit, or None if there is no limit. Raises TimeoutError after it."""
@@ -110,6 +127,10 @@ def owner_of(path: str) -> Repo | None:
     except NotFoundError:
         return None
     return repo
+
+
+def _is_dot_git(path: str) -> bool:
+    return os.path.basename(path) == ".git" and os.path.exists(path)
 
 
 def _git_dir(folder: str) -> str | None:

@@ -3,11 +3,16 @@
 Matching uses no regular expression, so a hostile pattern can't make it slow.
 """
 
+from __future__ import annotations
+
 import os
-from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
 from posixpath import basename
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
 
 # Braces multiply; no honest pattern has more readings than this.
 _MOST_ALTERNATIVES = 256

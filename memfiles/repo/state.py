@@ -8,7 +8,7 @@ import os
 import time
 
 from memfiles.errors import InvalidFileError, MemfilesError
-from memfiles.repo import files
+from memfiles.repo import files, ownership
 from memfiles.repo.location import STORE, Repo
 
 PRIVATE_NOTES = "notes"
@@ -18,6 +18,8 @@ WAITING = f"{STORE}/.local"
 NO_DOWNLOAD = "MEMFILES_NO_DOWNLOAD"
 
 _FAILURES_KEPT = 50
+# A claim this old is of a process that was killed.
+_CLAIM_SECONDS = 600
 
 
 def utc_now() -> str:
@@ -30,7 +32,9 @@ def utc_now() -> str:
 
 def private_dir(repo: Repo) -> str:
     """Return the folder that all worktrees share, out of reach of a commit or a clone."""
-    return os.path.join(repo.common_dir, "memfiles")
+    folder = os.path.join(repo.common_dir, "memfiles")
+    ownership.give_back_at_exit(folder)
+    return folder
 
 
 def private_notes_dir(repo: Repo) -> str:
@@ -160,20 +164,24 @@ def load_record(repo: Repo, name: str) -> dict[str, str]:
 def save_record(repo: Repo, name: str, record: dict[str, str]) -> None:
     """Save a small record, where the git directory can be written. It must hold no note's text."""
     try:
-        files.write(_record_path(repo, name), json.dumps(record).encode())
+        files.write(_record_path(repo, name), json.dumps(record).encode(), sync=False)
     except MemfilesError:
         return
 
 
+def records_dir(repo: Repo) -> str:
+    return os.path.join(private_dir(repo), "state")
+
+
 def _record_path(repo: Repo, name: str) -> str:
-    return os.path.join(private_dir(repo), "state", f"{name}.json")
+    return os.path.join(records_dir(repo), f"{name}.json")
 
 
 def record_failure(repo: Repo, cause: str) -> None:
     """Keep why a hook said nothing, for `doctor`, since it may not disturb the agent. `cause` must be redacted."""
     line = f"{utc_now()} {' '.join(cause.split())[:500]}"
     lines = [*recent_failures(repo), line][-_FAILURES_KEPT:]
-    files.write(_failures_path(repo), "\n".join([*lines, ""]).encode(errors="replace"))
+    files.write(_failures_path(repo), "\n".join([*lines, ""]).encode(errors="replace"), sync=False)
 
 
 def recent_failures(repo: Repo) -> list[str]:
@@ -207,6 +215,25 @@ def start_in_background(repo: Repo, module: str, *args: str) -> None:
         start_new_session=True,
     )
     child.returncode = 0  # It is not ours to wait for, and Python would warn of that.
+
+
+def claim(repo: Repo, job: str) -> bool:
+    """Return whether a job is now ours to start: no process has claimed it and not yet released it."""
+    path = os.path.join(records_dir(repo), f"{job}.claimed")
+    try:
+        if os.path.isdir(path) and time.time() - os.stat(path).st_mtime > _CLAIM_SECONDS:
+            os.rmdir(path)
+        os.makedirs(path)
+    except OSError:
+        return False
+    return True
+
+
+def release(repo: Repo, job: str) -> None:
+    try:
+        os.rmdir(os.path.join(records_dir(repo), f"{job}.claimed"))
+    except OSError:
+        return
 
 
 def refresh_caches_later(repo: Repo) -> None:

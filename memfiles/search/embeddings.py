@@ -144,7 +144,7 @@ def _compare(
         from memfiles.notes.gate import scan  # A local model can do without the gate.
 
         # Before it is shortened, which could leave a part of a secret that no pattern knows.
-        query = scan.redact(query)
+        query = scan.redact_captured(query)
     query = query_chunk(query)
     if not entries or not query:
         return {}

@@ -41,8 +41,8 @@ _SITUATION_SECTIONS = ("trigger", "tried", "when")
 _BATCH = 5000
 # A commit costs Whoosh more than a whole search, so this many new notes are scored beside the index before one is made.
 _WAITING_NOTES = 50
-# Versions that the snapshot doesn't have are dropped once they outnumber its notes by this many.
-_SPARE_VERSIONS = 1000
+# Versions that the snapshot doesn't have are dropped once they are a quarter as many as its notes, and this many more.
+_SPARE_VERSIONS = 100
 _LOCK_SECONDS = 600
 # What a hook will wait for: the lock, and a few tenths of a second of indexing.
 _HURRIED_SECONDS = 0.1
@@ -123,7 +123,8 @@ class _Index:
 
     def is_writable(self) -> bool:
         """Whether the cache can be written, and `read` met no other process that was building."""
-        return self._was_free and state.writable(self._snapshot.cache.folder)
+        results = self._snapshot.cache
+        return self._was_free and not results.keeps_nothing and state.writable(results.folder)
 
     def read(self, wanted: Collection[str]) -> Postings | None:
         """Return what is indexed, or None if the index is missing or damaged, which Whoosh reports in a dozen ways."""
@@ -183,7 +184,7 @@ class _Index:
         path = f"{self._folder}.largest"
         largest = max(len(self.keys), cache.load_marshal_file(path) or 0)
         cache.save_marshal_file(path, largest)
-        if len(present) <= 2 * largest + _SPARE_VERSIONS or 2 * len(self.keys) <= largest:
+        if len(present) <= 1.25 * largest + _SPARE_VERSIONS or 2 * len(self.keys) <= largest:
             return
         with index.writer() as writer:
             # This rewrites the segments, so none ever holds a deleted document.

@@ -28,7 +28,6 @@ from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
 DRAFTS = "drafts"
-EVIDENCE = "## Evidence\n"
 
 _RANDOM_CHARACTERS = 5
 _QUOTE_CHARACTERS = 600
@@ -259,7 +258,7 @@ def draft(
         if quote.strip():
             quotes.append(f"{label}:\n> {shortened(quote, _QUOTE_CHARACTERS)}")
     body = correction_body(tried=clean(tried), wrong_because=clean(why), fix=clean(fix))
-    body += f"\n\n{EVIDENCE}" + "\n\n".join(quotes)
+    body += "\n\n## Evidence\n" + "\n\n".join(quotes)
     content = Content(
         kind="correction", title=clean(title), body=body, paths=paths, confidence=confidence, source=source
     )
@@ -267,10 +266,21 @@ def draft(
 
 
 def clean(text: str) -> str:
-    """Return a text as one line, with no secret."""
+    """Return a text as one line, with no secret and no random value."""
+    from memfiles.notes.gate.secrets import redact_captured
+
+    return one_line(redact_captured(_plain(text)))
+
+
+def clean_for_key(text: str) -> str:
+    """Return a text as stored keys are made of it. It may still hold a secret, and only its hash is kept."""
     from memfiles.notes.gate.secrets import redact_freely
 
-    return one_line(redact_freely(_COLOUR.sub("", text.encode(errors="replace").decode())))
+    return one_line(redact_freely(_plain(text)))
+
+
+def _plain(text: str) -> str:
+    return _COLOUR.sub("", text.encode(errors="replace").decode())
 
 
 def shortened(text: str, length: int) -> str:

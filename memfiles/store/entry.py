@@ -27,7 +27,7 @@ _DEBRIS = (".#", "._")
 class Trouble(NamedTuple):
     """Why a note can't be read, or what the gate found in it. Only the gate's findings have a fingerprint.
 
-    One that `is_minor` is about a key that is passed over, and the note is still served.
+    With one that `is_minor`, the note is still served: without the key that is wrong, or without the credential.
     """
 
     code: str

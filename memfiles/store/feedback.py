@@ -13,6 +13,7 @@ from memfiles.repo.state import utc_now
 
 _FOLDER = "feedback"
 _FILE = f"{_FOLDER}/votes.jsonl"
+_MOST_BYTES = 256 * 1024
 # The share of the way to 1, or to 0, that one vote moves a note. Being misled costs more than being helped saves.
 _HELPED = 0.15
 _MISLED = 0.25
@@ -40,7 +41,7 @@ def record(repo: Repo, name: str, helped: bool, confidence: float, *, by: str = 
     """Add a vote on the note with this id."""
     line = json.dumps([name, helped, confidence, time or utc_now(), by])
     log = path(repo) if state.writable(state.private_dir(repo)) else state.waiting_log(repo, _FILE)
-    files.append(log, f"\n{line}")
+    files.append_within(log, f"\n{line}", _MOST_BYTES, sync=True)
 
 
 def record_guards_fired(repo: Repo, confidences: dict[str, float]) -> None:

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memfiles.errors import MemfilesError, NotFoundError
 from memfiles.notes.config import Config
 from memfiles.notes.dates import stamp_of_seconds
 from memfiles.notes.note import Note
 from memfiles.repo import git, history
+from memfiles.repo.cache import Cache
 from memfiles.repo.location import STORE
-from memfiles.store import revisions, trees
+from memfiles.store import forgotten, revisions, trees
 from memfiles.store.changes import Change, Difference, Version, differences, versions
 from memfiles.store.entry import is_note_file, name_of
 from memfiles.store.snapshot import Snapshot
@@ -90,8 +91,13 @@ def events_until(store: Store, tip: str | None) -> tuple[list[NoteEvent], bool]:
     commits = store.cache.memo_one("store_commits", f"{tip} {sorted(boundary)}", walk)
     allow = store.config().allow
     keys = {commit: f"{commit} {allow}" for commit in commits if commit not in boundary}
-    by_commit = store.cache.memo("note_events", keys, partial(_read_events, store, allow), batch=_COMMITS_AT_ONCE)
-    events = [NoteEvent._make(event) for told in by_commit.values() for event in told]
+    by_commit: dict[str, list[Any]] = {}
+    # The first round leaves out the commits that have a forgotten note.
+    for results in (store.cache, Cache(store.repo, keeps_nothing=True)):
+        missing = {commit: key for commit, key in keys.items() if commit not in by_commit}
+        read = partial(_read_events, store, results, allow)
+        by_commit |= results.memo("note_events", missing, read, batch=_COMMITS_AT_ONCE)
+    events = [NoteEvent._make(event) for commit in keys for event in by_commit[commit]]
     return events, len(keys) < len(commits)
 
 
@@ -169,14 +175,19 @@ def _logged(event: NoteEvent) -> Logged:
     )
 
 
-def _read_events(store: Store, allow: tuple[str, ...], names: list[str]) -> dict[str, list[NoteEvent]]:
-    """Return what each of these commits did to notes."""
+def _read_events(store: Store, results: Cache, allow: tuple[str, ...], names: list[str]) -> dict[str, list[NoteEvent]]:
+    """Return what each of these commits did to notes, as far as that may be kept in `results`."""
     from memfiles.notes.gate import scan
 
     commits = history.changes_below(store.repo, names, STORE)
+    if not results.keeps_nothing:
+        gone_for_good = forgotten.among(store.repo, (change.file for commit in commits for change in commit.changes))
+        left_out = {commit.name for commit in commits if any(change.file in gone_for_good for change in commit.changes)}
+        commits = [commit for commit in commits if commit.name not in left_out]
+        names = [name for name in names if name not in left_out]
     sides = {commit.name: _notes_before_and_after(commit) for commit in commits}
     touched = {version for gone, come in sides.values() for version in gone + come}
-    gated = _gated_versions(store, allow, list(touched))
+    gated = _gated_versions(store, results, allow, list(touched))
     events: dict[str, list[NoteEvent]] = {name: [] for name in names}
     for commit in commits:
         gone, come = sides[commit.name]
@@ -194,15 +205,17 @@ def _notes_before_and_after(commit: history.Commit) -> tuple[list[FileVersion], 
     return gone, come
 
 
-def _gated_versions(store: Store, allow: tuple[str, ...], wanted: list[FileVersion]) -> dict[FileVersion, Version]:
+def _gated_versions(
+    store: Store, results: Cache, allow: tuple[str, ...], wanted: list[FileVersion]
+) -> dict[FileVersion, Version]:
     """Read versions from any commits, behind today's gate."""
-    entries = trees.entries_of(store.repo, store.cache, wanted)
+    entries = trees.entries_of(store.repo, results, wanted)
     blobs = {entry.key: blob for (_, blob), entry in entries.items()}
     snapshot = Snapshot(
         entries.values(),
         config=Config(allow=allow),
         templates={},
-        cache=store.cache,
+        cache=results,
         read=lambda entry: trees.read_blobs(store.repo, [blobs[entry.key]])[0],
         now=store.now(),
     )

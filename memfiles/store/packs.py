@@ -34,7 +34,7 @@ def keep(commit: str, notes: Mapping[str, bytes | str]) -> None:
                 member.comment = data.encode()
                 data = b""
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
-    files.write(_path(commit), packed.getvalue())
+    files.write(_path(commit), packed.getvalue(), sync=False)
 
 
 def load(cache: Cache, pin: Pin, deadline: Deadline) -> list[Entry] | None:

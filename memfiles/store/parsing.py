@@ -1,6 +1,7 @@
 """Parsing and gating a file, once for each version of it."""
 
 import json
+from collections.abc import Callable, Container
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from memfiles.errors import InvalidFileError, MergeConflictError
 from memfiles.notes.gate import scan
 from memfiles.notes.note import Content, guards_by_kind
 from memfiles.notes.parse import parse
-from memfiles.repo.text import decode
+from memfiles.repo.text import decode, decode_leniently
 from memfiles.store.entry import LOCAL, MAX_BYTES, TOO_LARGE, Entry, Trouble, kind_of, name_of
 
 
@@ -35,7 +36,7 @@ def read_note(key: str, file: str, place: str, origin: str, data: bytes | str) -
     troubles = threats + [Trouble("invalid", error.line, error.problem, is_minor=True) for error in ignored]
     if prefix:
         content = _confined(content, prefix)
-    safe = _defused(vars(content))
+    safe = _mapped(vars(content), scan.defuse)
     # These are matched, not read, and would stop matching if they were changed.
     for name in ("guard", "changes_with", "must_run", "remind"):
         safe[name] = getattr(content, name)
@@ -72,7 +73,18 @@ def examine(
         # YAML's escapes can spell what the file's own text doesn't show.
         values = "\n".join(_texts({**vars(content), "body": ""}))
         threats = {threat.fingerprint: threat._replace(line=1) for threat in scan.scan(values)} | threats
-    return content, [Trouble(found.code, found.line, found.what, found.fingerprint) for found in threats.values()]
+    troubles = [Trouble(found.code, found.line, found.what, found.fingerprint) for found in threats.values()]
+    for found in scan.credentials(text).values():
+        troubles.append(Trouble(found.code, found.line, found.what, found.fingerprint, is_minor=True))
+    return content, troubles
+
+
+def without_credentials(content: dict[str, Any], data: bytes | str, fingerprints: Container[str]) -> dict[str, Any]:
+    """Return a note's cached content without these of the credentials that its file holds."""
+    text = decode_leniently(data) if isinstance(data, bytes) else ""
+    values = [value for value, threat in scan.credentials(text).items() if threat.fingerprint in fingerprints]
+    redacted: dict[str, Any] = _mapped(content, lambda part: scan.redact_values(part, values))
+    return redacted
 
 
 def _confined(content: Content, prefix: str) -> Content:
@@ -86,13 +98,13 @@ def _confined(content: Content, prefix: str) -> Content:
     )
 
 
-def _defused(value: Any) -> Any:
-    """Return a value with the gate's rewriting applied to every text in it."""
+def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+    """Return a value with a change applied to every text in it."""
     if isinstance(value, dict):
-        return {name: _defused(item) for name, item in value.items()}
-    if isinstance(value, tuple):
-        return [_defused(item) for item in value]
-    return scan.defuse(value) if isinstance(value, str) else value
+        return {name: _mapped(item, change) for name, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_mapped(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _texts(value: object) -> list[str]:

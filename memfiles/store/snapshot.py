@@ -53,13 +53,13 @@ class Snapshot:
         self.votes = votes or {}
         self.all = sorted(found, key=attrgetter("file"))
         self.troubles: dict[Entry, list[Trouble]] = {}
-        self.ignored_keys: list[tuple[Entry, Trouble]] = []
+        self.minor_troubles: list[tuple[Entry, Trouble]] = []
         for entry in filter(attrgetter("trouble_json"), self.all):
-            self.ignored_keys += [(entry, trouble) for trouble in entry.troubles if trouble.is_minor]
-            grave = [trouble for trouble in entry.troubles if not trouble.is_minor]
-            troubles = [trouble for trouble in grave if trouble.fingerprint not in config.allow]
-            if troubles:
-                self.troubles[entry] = troubles
+            troubles = [trouble for trouble in entry.troubles if trouble.fingerprint not in config.allow]
+            self.minor_troubles += [(entry, trouble) for trouble in troubles if trouble.is_minor]
+            grave = [trouble for trouble in troubles if not trouble.is_minor]
+            if grave:
+                self.troubles[entry] = grave
         self.entries = self.all
         if self.troubles:
             self.entries = [entry for entry in self.all if not entry.trouble_json or entry not in self.troubles]
@@ -107,7 +107,7 @@ class Snapshot:
         """One line for each thing that is left out. What is wrong inside a pack is told when it is fetched."""
         lines = [str(problem) for problem in self.config.problems]
         lines += [explain(entry.file, troubles[0]) for entry, troubles in self.troubles.items() if not entry.in_pack]
-        lines += [explain(entry.file, trouble) for entry, trouble in self.ignored_keys if not entry.in_pack]
+        lines += [explain(entry.file, trouble) for entry, trouble in self.minor_troubles if not entry.in_pack]
         if self.missing:
             names = ", ".join(pin.name for pin in self.missing)
             lines.append(f"leaving out {names}, which this machine lacks; run `memfiles pack update --locked`")
@@ -317,7 +317,17 @@ class Snapshot:
             contents[entry] = parsed.content
         return contents
 
+    def redactions(self, entry: Entry) -> list[str]:
+        """Return the fingerprints of the credentials that a note is served without."""
+        troubles = entry.troubles if entry.trouble_json else ()
+        found = [trouble.fingerprint for trouble in troubles if trouble.is_minor and trouble.fingerprint]
+        return [fingerprint for fingerprint in found if fingerprint not in self.config.allow]
+
     def _note(self, entry: Entry, content: dict[str, Any]) -> Note:
+        if self.redactions(entry):
+            from memfiles.store.parsing import without_credentials
+
+            content = without_credentials(content, self.read(entry), self.redactions(entry))
         for name in ("paths", "tags", "keywords", "supersedes"):
             content[name] = tuple(content[name])
         content["links"] = {kind: tuple(ids) for kind, ids in content["links"].items()}
@@ -348,6 +358,8 @@ def describe(trouble: Trouble) -> str:
     """Return the cause and the fix."""
     if not trouble.fingerprint:
         return trouble.message
+    if trouble.is_minor:
+        return f"it holds {trouble.message}, which agents get as [redacted]; {remedy(trouble.fingerprint)}"
     return f"withheld from agents, since it holds {trouble.message}; {remedy(trouble.fingerprint)}"
 
 

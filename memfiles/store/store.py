@@ -11,7 +11,7 @@ from memfiles.notes.dates import stamp
 from memfiles.repo import files, state
 from memfiles.repo.cache import Cache
 from memfiles.repo.location import STORE, Repo
-from memfiles.store import feedback, packs, trees, worktree
+from memfiles.store import feedback, forgotten, packs, trees, worktree
 from memfiles.store.entry import Entry
 from memfiles.store.loading import Deadline
 from memfiles.store.snapshot import Snapshot
@@ -43,6 +43,9 @@ class Store:
         if os.path.islink(self.repo.path(STORE)):
             raise InvalidFileError(STORE, 1, "the store may not be a symbolic link; put the folder itself here")
         if not self.repo.has_store:
+            from memfiles.repo.sparse import require_checked_out
+
+            require_checked_out(self.repo, [STORE])
             raise NotFoundError(f"{self.repo.root} has no {STORE}/ yet; run `memfiles init`", code="no_store")
 
     def config(self) -> Config:
@@ -131,11 +134,12 @@ class Store:
     def of_tree(self, tree: trees.Tree, *, now: str | None = None, valid_at: str | None = None) -> Snapshot:
         """Return the notes of some files that git holds."""
         config, templates = trees.read_settings(self.repo, tree)
+        results = Cache(self.repo, keeps_nothing=True) if forgotten.among(self.repo, tree) else self.cache
         return Snapshot(
             config=self._parse_config(config),
-            found=trees.load_entries(self.repo, self.cache, tree),
+            found=trees.load_entries(self.repo, results, tree),
             templates=templates,
-            cache=self.cache,
+            cache=results,
             read=lambda entry: trees.read_blobs(self.repo, [tree[entry.file]])[0],
             now=valid_at or now or self.now(),
             valid_at=bool(valid_at),

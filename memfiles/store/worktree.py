@@ -46,8 +46,20 @@ def load_entries(repo: Repo, results: Cache, deadline: Deadline) -> list[Entry]:
     if differences * _ENTRIES_PER_READ >= len(stamps) and not deadline.expired:
         unsettled = {file for file in changed if not cache.is_settled(stamps[file], started)}
         trusted = [None if entry.file in unsettled else hash(stamps[entry.file]) for entry in entries]
+        if not saved:  # This is a new worktree, and others may have gone with no hook to notice.
+            with suppress(OSError):
+                cache.drop_files_of_removed_worktrees(repo)
         cache.save_marshal_file(cache.stat_list_path(repo), (trusted, as_rows(entries)))
     return entries
+
+
+def keys_in_any_worktree(repo: Repo) -> set[str]:
+    """Return the keys of the entries in each worktree's stat list."""
+    found: set[str] = set()
+    for root in repo.worktree_roots():
+        _, rows = cache.load_marshal_file(cache.stat_list_path(Repo(root, repo.git_dir, repo.common_dir))) or ([], [])
+        found.update(entry.key for entry in as_entries(rows))
+    return found
 
 
 def load_files(repo: Repo, results: Cache, names: list[str], deadline: Deadline) -> dict[str, Entry]:

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Mapping
 
 from memfiles.errors import InvalidFileError, MemfilesError
+from memfiles.notes import prettier
 from memfiles.notes.compose import compose, new_id
 from memfiles.notes.config import Config
 from memfiles.notes.edit import edit_note
@@ -13,7 +14,8 @@ from memfiles.notes.note import Content
 from memfiles.repo import cache, files, state
 from memfiles.repo.files import Lock
 from memfiles.repo.location import STORE
-from memfiles.store import worktree
+from memfiles.repo.text import Saved
+from memfiles.store import forgotten, worktree
 from memfiles.store.entry import Entry, ending_of
 from memfiles.store.parsing import examine
 from memfiles.store.snapshot import Snapshot, random_ending, remedy
@@ -47,11 +49,15 @@ def prepare(content: Content, config: Config) -> bytes:
     return data
 
 
-def vet(data: bytes, file: str, kind: str, config: Config) -> Content:
-    """Return what these bytes read back as. Refuses them if they can't be read or the gate would withhold them."""
+def vet(data: bytes, file: str, kind: str, config: Config, earlier: Entry | None = None) -> Content:
+    """Return what these bytes read back as. Refuses them if they can't be read or the gate flags them.
+
+    A credential that the note's `earlier` version is served without is no reason to refuse a change.
+    """
     content, threats = examine(data, file, kind)
+    stored = [trouble.fingerprint for trouble in earlier.troubles if trouble.is_minor] if earlier else []
     for threat in threats:
-        if threat.fingerprint not in config.allow:
+        if threat.fingerprint not in (*config.allow, *stored):
             message = f"nothing was written: {file} holds {threat.message}; {remedy(threat.fingerprint)}"
             raise MemfilesError(message, code=threat.code)
     return content
@@ -68,8 +74,16 @@ def put(store: Store, place: str, data: bytes, *, private: bool = False, again: 
         raise InvalidFileError(os.path.dirname(file), 1, "this is a symbolic link; put the folder itself here")
     if os.path.lexists(path) and not again:
         raise MemfilesError(f"{file} exists already; move it away and try again", code="exists")
-    files.write(path, data)
+    files.write(path, data if private else as_saved(store, data))
     return file
+
+
+def as_saved(store: Store, data: bytes) -> bytes:
+    """Return a new shared note's bytes as `put` saves them."""
+    if not prettier.is_used(store.repo):
+        return data
+    saved = Saved(data, "the new note")
+    return saved.encode(prettier.laid_out(saved.text))
 
 
 def require_local(entry: Entry) -> None:
@@ -94,7 +108,7 @@ def edited(store: Store, entry: Entry, changes: Mapping[str, object], config: Co
     if isinstance(data, str):
         raise InvalidFileError(entry.file, 1, data)
     data = edit_note(data, entry.file, changes)
-    vet(data, entry.file, entry.kind, config)
+    vet(data, entry.file, entry.kind, config, entry)
     return data
 
 
@@ -107,6 +121,8 @@ def replace(store: Store, entry: Entry, data: bytes) -> None:
 def delete(store: Store, entry: Entry) -> list[str]:
     """Remove a note and every cache, since they hold its earlier versions too. Returns warnings."""
     require_local(entry)
+    if entry.origin == "repo":
+        forgotten.add(store.repo, entry.file)
     files.remove(store.repo.path(entry.file))
     if random_ending(entry.name):  # A hand-made name may be any word.
         _erase_id(store, entry.name)

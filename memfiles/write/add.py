@@ -13,10 +13,11 @@ from memfiles.notes.compare import are_opposites, are_same
 from memfiles.notes.compose import is_set
 from memfiles.notes.note import KINDS, Content
 from memfiles.notes.parse import parse
-from memfiles.repo import files
+from memfiles.repo import files, state
 from memfiles.search.nearest import Near, nearest
 from memfiles.store import worktree, writer
 from memfiles.store.entry import Entry, name_of, place_for
+from memfiles.store.private import require_unnamed
 from memfiles.store.snapshot import Snapshot, random_ending
 from memfiles.store.store import Store
 from memfiles.write.advisor import advise, advisor
@@ -28,7 +29,11 @@ _MOST_CONFLICTS = 3
 # Of the notes that are worded like the new one, this many are read closely.
 _MOST_COMPARED = 30
 # The keys in which a note that is there may differ from the new one, and still say all that it would.
-_INCIDENTAL = ("created", "source", "tags", "links")
+_INCIDENTAL = ("body", "created", "source", "tags", "links")
+_WAITING_WARNING = (
+    f"the git directory is read-only, so this note waits in {state.WAITING}/, and is lost if this worktree is removed "
+    "or cleaned of ignored files; to make it safe, run `memfiles list` here once the git directory can be written"
+)
 
 Warn = Callable[[str], None]
 
@@ -60,6 +65,8 @@ def add(store: Store, kind: str, title: str, body: str, options: AddOptions, war
         if links:
             new = new._replace(data=writer.prepare(_linked(snapshot, new.given, links), snapshot.config))
         file = _write(store, snapshot, new, None)
+    if file.startswith(state.WAITING):
+        warn(_WAITING_WARNING)
     _warn_of_duplicate(snapshot, new.content, found.alike, warn)
     conflicts = _conflicts(snapshot, new.content, near)
     for entry in conflicts:
@@ -106,7 +113,10 @@ def _prepare(store: Store, snapshot: Snapshot, kind: str, title: str, body: str,
         old = None
     given = Content(kind=kind, title=title, body=body, created=snapshot.now, **keys)
     data = writer.prepare(given, snapshot.config)
-    return Addition(given, data, parse(data.decode(), "the new note", kind), private, old)
+    content = parse(data.decode(), "the new note", kind)
+    if not private:
+        require_unnamed(store.repo, snapshot, content)
+    return Addition(given, data, content, private, old)
 
 
 def _says_it_all(store: Store, entry: Entry, new: Addition) -> bool:
@@ -115,7 +125,9 @@ def _says_it_all(store: Store, entry: Entry, new: Addition) -> bool:
         return False
     content = new.content
     other = writer.written(store, entry)
-    if other.paths != content.paths or other.body != content.body or set(content.tags) - set(other.tags):
+    # A formatter may have changed its blank lines.
+    has_same_body = list(filter(None, other.body.split("\n"))) == list(filter(None, content.body.split("\n")))
+    if other.paths != content.paths or not has_same_body or set(content.tags) - set(other.tags):
         return False
     if any(set(ids) - set(other.links.get(kind, ())) for kind, ids in content.links.items()):
         return False
@@ -219,8 +231,8 @@ def _add_advice(
         data = writer.prepare(_linked(snapshot, labelled, links), snapshot.config)
         with writer.lock(store):
             # Whoever changed or deleted the note meanwhile knows better.
-            if worktree.read_note_file(store.repo, file) == new.data:
-                files.write(store.repo.path(file), data)
+            if worktree.read_note_file(store.repo, file) in (new.data, writer.as_saved(store, new.data)):
+                files.write(store.repo.path(file), writer.as_saved(store, data))
     except (MemfilesError, OSError) as error:
         warn(f"{file} is written, without the language model's additions: {error}")
         return {}

@@ -1,7 +1,7 @@
 """Editing, retiring and forgetting a note."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from memfiles.errors import MemfilesError
@@ -12,6 +12,7 @@ from memfiles.notes.prose import one_line
 from memfiles.repo import git, history
 from memfiles.store import writer
 from memfiles.store.entry import Entry
+from memfiles.store.private import require_unnamed
 from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 from memfiles.write.add import ended, overridden
@@ -49,6 +50,8 @@ def edit(store: Store, reference: str, options: NoteOptions) -> str:
             else:
                 others[old] = _superseded(store, snapshot, old, entry, start)
         changes = {key: value for key, value in changes.items() if value != getattr(note, key)}
+        if entry.origin == "repo" and "links" in changes:
+            require_unnamed(store.repo, snapshot, replace(note, links=changes["links"]))
         writer.replace(store, entry, writer.edited(store, entry, changes, snapshot.config))
         for other, data in others.items():
             writer.replace(store, other, data)
@@ -62,7 +65,9 @@ def rewrite(store: Store, reference: str, before: bytes, after: bytes) -> str:
         entry = snapshot.find(reference)
         if snapshot.read(entry) != before:
             raise MemfilesError(f"nothing was written: {entry.file} changed while you were editing it")
-        writer.vet(after, entry.file, entry.kind, snapshot.config)
+        content = writer.vet(after, entry.file, entry.kind, snapshot.config, entry)
+        if entry.origin == "repo":
+            require_unnamed(store.repo, snapshot, content)
         writer.replace(store, entry, after)
     return entry.file
 
@@ -80,6 +85,8 @@ def retire(store: Store, reference: str, reason: str | None, valid_until: When |
             changes.setdefault("valid_until", snapshot.now)
         if reason and reason.strip():
             changes["reason"] = one_line(reason)
+            if entry.origin == "repo":
+                require_unnamed(store.repo, snapshot, Content(kind=entry.kind, title=reason))
         writer.replace(store, entry, writer.edited(store, entry, changes, snapshot.config))
     return entry.file
 

@@ -206,3 +206,10 @@ def test_hooks_are_not_failed_by_a_closed_pipe(project):
         assert subprocess.run(["memfiles", "hook", name], cwd=project.root, **streams).returncode == 0, name
     os.close(writer)
     assert "UTC" in project.git("show", ":.memory/PREWARM.md")
+
+
+def test_a_private_note_that_has_to_wait_says_that_it_may_be_lost(project, mounted):
+    said = mounted(READ_ONLY, "memfiles add Mine --private").stderr
+    assert "is lost if this worktree is removed" in said
+    project.run("list")
+    assert list(project.root.glob(".git/memfiles/notes/memories/mine-*"))

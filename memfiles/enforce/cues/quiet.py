@@ -21,6 +21,7 @@ OVERRIDDEN = "overridden"
 COMMON = "common"
 
 _LOG = "feedback/reminders.jsonl"
+_LOG_BYTES = 64 * 1024
 # A cue goes quiet once it has been overridden this often, and in this share of its reminders.
 _MOST_OVERRIDES = 3
 _OVERRIDDEN_SHARE = 0.6
@@ -36,8 +37,9 @@ _REMEMBERED_SECONDS = 24 * 3600
 
 def record(repo: Repo, what: str, note_id: str, cue_key: str) -> None:
     """Keep that a cue was `RAISED` or `OVERRIDDEN`, where that can be written."""
+    line = json.dumps([note_id, cue_key, what, state.utc_now()]) + "\n"
     try:
-        files.append(_log_path(repo), json.dumps([note_id, cue_key, what, state.utc_now()]) + "\n")
+        files.append_within(_log_path(repo), line, _LOG_BYTES)
     except OSError:
         return
 

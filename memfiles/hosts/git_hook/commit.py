@@ -1,17 +1,17 @@
 """What the hook does for a commit that changes memory: check its notes, and bring the block up to date."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memfiles.hosts.git_hook.staged import authored_files
 from memfiles.notes.config import PREWARM_FILE
 from memfiles.push import markers
-from memfiles.push.committed import committed_block, with_block
+from memfiles.push.block_files import BlockFiles
 from memfiles.repo import files, git
 from memfiles.repo.git import FileChange, StagedFile
 from memfiles.repo.location import Repo
 from memfiles.repo.text import decode
-from memfiles.store import trees
+from memfiles.store import private, successors, trees
 from memfiles.store.snapshot import Snapshot, explain
 from memfiles.store.store import Store
 
@@ -35,6 +35,10 @@ class _BlockUpdate:
     held_back: StagedFile | None = None
 
 
+# Where lefthook and lint-staged keep unstaged edits while hooks run. They put them back by line number.
+_SET_ASIDE_PATCHES = ("info/lefthook-unstaged.patch", "lint-staged_unstaged.patch")
+
+
 def prepare(repo: Repo, staged: list[FileChange], *, check: bool, stage: bool) -> CommitOutcome:
     """Check the notes and update the block. Without `stage`, that is rewritten on disk only, and the commit fails."""
     tree = trees.staged_tree(repo)
@@ -43,17 +47,21 @@ def prepare(repo: Repo, staged: list[FileChange], *, check: bool, stage: bool) -
     store = Store(repo)
     snapshot = store.of_tree(tree)
     if check:
-        problems = _broken_notes(repo, snapshot, staged) + _conflicting_successors(store, snapshot)
+        problems = _broken_notes(repo, snapshot, staged) + _private_links(repo, snapshot, staged)
+        problems += _conflicting_successors(store, snapshot)
         if problems:
             return CommitOutcome(False, [*problems, "nothing was committed; fix that, `git add` it and commit again"])
 
     # Everything that can be refused is, before anything is written.
-    updates = _block_updates(repo, snapshot, staged)
+    block_files = BlockFiles(repo, snapshot)
+    updates = _block_updates(repo, snapshot, block_files, staged)
+    messages = _missing_successors(snapshot, staged) + block_files.warnings
     for update in updates:
-        _apply(repo, update, stage=stage)
-
-    messages = _missing_successors(snapshot, staged)
-    for update in updates:
+        if stage and update.staged and _has_edits_set_aside(repo, update.file):
+            messages.append(f"{update.file} has unstaged edits, so the copy on disk keeps its old block for now")
+            _apply(repo, replace(update, on_disk=None), stage=stage)
+        else:
+            _apply(repo, update, stage=stage)
         if not update.staged:
             messages.append(f"{update.file} is not tracked, so this commit lacks its block; `git add` it to share it")
     tracked = [update.file for update in updates if update.staged]
@@ -70,7 +78,7 @@ def prepare(repo: Repo, staged: list[FileChange], *, check: bool, stage: bool) -
 
 def _broken_notes(repo: Repo, snapshot: Snapshot, staged: list[FileChange]) -> list[str]:
     """Return what is wrong with the notes that this commit writes. Someone else's broken note stops nothing."""
-    if not snapshot.troubles and not snapshot.ignored_keys:
+    if not snapshot.troubles and not snapshot.minor_troubles:
         return []
     # The store replaces what isn't valid Unicode in a name.
     authored = {os.fsencode(file).decode(errors="replace") for file in authored_files(repo, staged)}
@@ -79,26 +87,22 @@ def _broken_notes(repo: Repo, snapshot: Snapshot, staged: list[FileChange]) -> l
         if entry.file in authored:
             problems += [explain(entry.file, trouble) for trouble in troubles]
     return problems + [
-        explain(entry.file, trouble) for entry, trouble in snapshot.ignored_keys if entry.file in authored
+        explain(entry.file, trouble) for entry, trouble in snapshot.minor_troubles if entry.file in authored
     ]
+
+
+def _private_links(repo: Repo, snapshot: Snapshot, staged: list[FileChange]) -> list[str]:
+    """Return a problem for each note of this commit that names a private one."""
+    changed = {change.file for change in staged}
+    entries = [entry for entry in snapshot.entries if entry.file in changed]
+    return [f"{entry.file}: {private.PROBLEM}" for entry, _ in private.named_by(repo, snapshot, entries)]
 
 
 def _conflicting_successors(store: Store, snapshot: Snapshot) -> list[str]:
     """Return a problem for each note that two branches replaced differently, if the merge keeps both replacements."""
     merging = git.merge_heads(store.repo)
-    if not merging:
-        return []
-    successors: dict[str, set[str]] = {}
-    for commit in [*merging, git.head(store.repo)]:
-        for entry in store.at(commit).entries:
-            successor = snapshot.named(entry.superseded_by) if entry.superseded_by else None
-            if successor and not successor.valid_until and not successor.superseded_by:
-                successors.setdefault(entry.name, set()).add(snapshot.id(successor))
-    return [
-        f"{' and '.join(sorted(names))} each replace {old}; `memfiles retire` the one that doesn't hold"
-        for old, names in successors.items()
-        if len(names) > 1
-    ]
+    sides = [store.at(commit) for commit in [*merging, git.head(store.repo)]] if merging else []
+    return [problem for _, problem in successors.rivals(snapshot, sides)]
 
 
 def _missing_successors(snapshot: Snapshot, staged: list[FileChange]) -> list[str]:
@@ -114,21 +118,22 @@ def _missing_successors(snapshot: Snapshot, staged: list[FileChange]) -> list[st
 # The block
 
 
-def _block_updates(repo: Repo, snapshot: Snapshot, staged: list[FileChange]) -> list[_BlockUpdate]:
+def _block_updates(
+    repo: Repo, snapshot: Snapshot, block_files: BlockFiles, staged: list[FileChange]
+) -> list[_BlockUpdate]:
     """Return an update for each file whose block is out of date, once even if two names lead to it."""
-    block = committed_block(snapshot).text
     deleted = {change.file for change in staged if not change.new_blob}
     by_file = {}
     for listed in snapshot.config.files:
         if listed in deleted:
             continue
-        update = _block_update(repo, listed, block)
+        update = _block_update(repo, listed, block_files)
         if update:
             by_file[update.file] = update
     return list(by_file.values())
 
 
-def _block_update(repo: Repo, listed: str, block: str) -> _BlockUpdate | None:
+def _block_update(repo: Repo, listed: str, block_files: BlockFiles) -> _BlockUpdate | None:
     """Return one file's update, or None if the commit has this block already. Then the work tree is left alone too."""
     files.confined(repo, listed)
     old = git.staged_file(repo, listed)
@@ -144,21 +149,27 @@ def _block_update(repo: Repo, listed: str, block: str) -> _BlockUpdate | None:
     if old is None:
         if on_disk is None or markers.extract(decode(on_disk, file), file) is None:
             return None
-        return _BlockUpdate(file, path, with_block(on_disk, block, file))
-    new = _staged_with_block(old, block)
+        return _BlockUpdate(file, path, block_files.with_block(on_disk, file))
+    new = _staged_with_block(old, block_files)
     if new == old:
         return None
     held_back = None
     held_back_index = git.held_back_index(repo)
     if held_back_index:
-        held_back = _staged_with_block(git.staged_file(repo, file, held_back_index) or old, block)
+        held_back = _staged_with_block(git.staged_file(repo, file, held_back_index) or old, block_files)
     if on_disk is not None:
-        on_disk = with_block(on_disk, block, file)
+        on_disk = block_files.with_block(on_disk, file)
     return _BlockUpdate(file, path, on_disk, new, held_back)
 
 
-def _staged_with_block(staged: StagedFile, block: str) -> StagedFile:
-    return staged._replace(data=with_block(staged.data, block, staged.file))
+def _staged_with_block(staged: StagedFile, block_files: BlockFiles) -> StagedFile:
+    return staged._replace(data=block_files.with_block(staged.data, staged.file))
+
+
+def _has_edits_set_aside(repo: Repo, file: str) -> bool:
+    """Whether a hook manager is about to put edits back into a file, which a longer block would misplace."""
+    paths = {os.path.join(folder, patch) for folder in (repo.git_dir, repo.common_dir) for patch in _SET_ASIDE_PATCHES}
+    return any(os.fsencode(f" b/{file}") in (files.read(path) or b"") for path in paths)
 
 
 def _apply(repo: Repo, update: _BlockUpdate, *, stage: bool) -> None:

@@ -6,6 +6,7 @@ from memfiles.errors import MemfilesError, UsageError
 from memfiles.hosts.git_hook.staged import check_code, touch_memory
 from memfiles.repo import git
 from memfiles.repo.location import Repo
+from memfiles.repo.state import NO_DOWNLOAD
 from memfiles.repo.text import escape_controls
 
 _MARKER_SIZE = "7"
@@ -13,6 +14,7 @@ _MARKER_SIZE = "7"
 
 def main(name: str, args: list[str]) -> int:
     """Run one of git's hooks, and return the exit code."""
+    os.environ[NO_DOWNLOAD] = "1"
     try:
         if name == "merge":
             return _merge(args)
@@ -20,6 +22,9 @@ def main(name: str, args: list[str]) -> int:
         if name == "pre-commit":
             return _pre_commit(repo, args)
         return _prewarm(repo)
+    except git.MissingObjectError as error:
+        _say(f"this commit was not checked, as {error}")
+        return 0
     except MemfilesError as error:
         # A shared hook also runs in repos that only GIT_DIR leads to, and those have no store.
         if error.code == "no_repo" and "GIT_DIR" in os.environ:

@@ -5,12 +5,13 @@ Nothing else is assumed of the template.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from memfiles.errors import InvalidFileError
+from memfiles.errors import InvalidFileError, MemfilesError
 from memfiles.push import markers
 from memfiles.repo import files, git
+from memfiles.repo.location import Repo
 from memfiles.repo.text import Saved
 
 
@@ -58,8 +59,13 @@ def merge(base: str, ours: str, theirs: str, marker_size: int) -> bool:
     return blocks_agree and text_agrees
 
 
-def merge_line_sets(base: str, ours: str, theirs: str, marker_size: int = 7) -> Merged | None:
-    """Merge three blocks. Returns None if they differ in more than their notes, and so are better merged as text."""
+def merge_line_sets(
+    base: str, ours: str, theirs: str, marker_size: int = 7, is_superseded: Callable[[str], bool] = lambda _: True
+) -> Merged | None:
+    """Merge three blocks. Returns None if they differ in more than their notes, and so are better merged as text.
+
+    `is_superseded` is asked of an id that both sides took out, which they may have done only for lack of room.
+    """
     if base == ours:
         return Merged(theirs, clean=True)
     if theirs in (base, ours):
@@ -70,7 +76,7 @@ def merge_line_sets(base: str, ours: str, theirs: str, marker_size: int = 7) -> 
     if not _differ_only_in_notes(old, left, right):
         return None
 
-    conflicts = _reworded_by_both(old, left, right) | _superseded_by_both(old, left, right)
+    conflicts = _reworded_by_both(old, left, right) | _superseded_by_both(old, left, right, is_superseded)
     either = left.notes | right.notes
     order = _interleave(left.notes, right.notes, {id: note.line for id, note in either.items()})
     sections: dict[str, list[str]] = {}
@@ -97,7 +103,7 @@ def _merge_blocks_in_place(paths: list[str], marker_size: int) -> bool:
     base, ours, theirs = blocks
     if ours is None or theirs is None:
         return True
-    merged = merge_line_sets(base or "", ours, theirs, marker_size)
+    merged = merge_line_sets(base or "", ours, theirs, marker_size, _is_superseded)
     if merged is None:
         return True
     for path, version, block in zip(paths, versions, blocks, strict=True):
@@ -107,11 +113,21 @@ def _merge_blocks_in_place(paths: list[str], marker_size: int) -> bool:
     return merged.clean
 
 
+def _is_superseded(short_id: str) -> bool:
+    """Whether a note has a successor on our side, which is what the work tree has while git merges."""
+    from memfiles.store.store import Store  # Few merges get this far.
+
+    try:
+        return bool(Store(Repo.find(os.getcwd())).worktree(with_packs=False).find(short_id).superseded_by)
+    except MemfilesError:
+        return False
+
+
 def _parse(text: str) -> _ParsedBlock:
     """Sort a block's lines into notes and frame."""
     block = _ParsedBlock()
     previous = "frame"
-    for line in text.split("\n")[:-1]:
+    for line in markers.unwrapped(text).split("\n")[:-1]:
         id = markers.shown_id(line)
         if not line.strip():
             if previous == "frame":
@@ -164,16 +180,19 @@ def _reworded_by_both(old: _ParsedBlock, left: _ParsedBlock, right: _ParsedBlock
     return ids
 
 
-def _superseded_by_both(old: _ParsedBlock, left: _ParsedBlock, right: _ParsedBlock) -> set[str]:
-    """Return the new notes of a section where both sides took one line out and put different ones in."""
+def _superseded_by_both(
+    old: _ParsedBlock, left: _ParsedBlock, right: _ParsedBlock, is_superseded: Callable[[str], bool]
+) -> set[str]:
+    """Return the new notes of a section where both sides took a superseded line out and put different ones in."""
     taken_out = old.notes.keys() - left.notes.keys() - right.notes.keys()
     only_ours = left.notes.keys() - old.notes.keys() - right.notes.keys()
     only_theirs = right.notes.keys() - old.notes.keys() - left.notes.keys()
     ids: set[str] = set()
-    for section in {old.notes[id].section for id in taken_out}:
+    for gone in taken_out:
+        section = old.notes[gone].section
         ours = {id for id in only_ours if left.notes[id].section == section}
         theirs = {id for id in only_theirs if right.notes[id].section == section}
-        if ours and theirs:
+        if ours and theirs and is_superseded(gone):
             ids |= ours | theirs
     return ids
 
@@ -210,7 +229,7 @@ def _render(sections: dict[str, list[str]], old: _ParsedBlock, left: _ParsedBloc
     for frame in _interleave(left.frame, right.frame):
         is_in_both = frame in left.frame and frame in right.frame
         was_taken_out = frame in old.frame and not is_in_both
-        is_heading = frame in headings and (frame.startswith("#") or frame.endswith(":"))
+        is_heading = frame in headings and frame in old.frame and (frame.startswith("#") or frame.endswith(":"))
         if frame not in sections and (was_taken_out or is_heading):
             continue
         if frame in blank_before and lines and lines[-1]:

@@ -14,9 +14,9 @@ _MOST_SHOWN = 10
 
 
 def authored_files(repo: Repo, changes: list[FileChange]) -> set[str]:
-    """Return the files that this commit gives new content, which leaves out what a merge only brings along."""
+    """Return the files that this commit gives new content, and not those that a merge or the like brings."""
     names = {change.file for change in changes if change.new_blob}
-    for parent in git.merge_heads(repo):
+    for parent in git.sources_of_commit(repo):
         names &= {change.file for change in git.staged_changes(repo, parent)}
     return names
 

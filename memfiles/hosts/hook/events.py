@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from memfiles.hosts.hook.pushes import Pusher
     from memfiles.repo.script import Script
 
-_ERROR_CHARACTERS_KEPT = 500
 _MOST_FILES = 20
 
 
@@ -154,7 +153,7 @@ def after_tool(run: HookRun) -> str:
     # A script's files count only if they are there, since it may have deleted them or failed to write them.
     changed = [file for file in written if not event.script or os.path.isfile(run.repo.path(file))][:_MOST_FILES]
     if event.command:
-        run.record("command", text=event.command, error=event.error[-_ERROR_CHARACTERS_KEPT:] or None)
+        run.record("command", text=event.command, error=event.error or None)
     if read:
         run.record("read", files=read)
     if changed:
@@ -181,6 +180,8 @@ def on_stop(run: HookRun) -> str:
 def on_end(run: HookRun) -> None:
     """Leave the session's note, and start learning from it."""
     if not run.journal.records():
+        if run.journal.was_marked():
+            run.journal.mark_closed()
         return
     from memfiles.push.sessions import leave_note
     from memfiles.repo import git
@@ -190,7 +191,8 @@ def on_end(run: HookRun) -> None:
         run.journal.append("end", branch=git.branch(run.repo))
         leave_note(Store(run.repo), run.journal)
         # In a process of its own, since a host gives its last hook only seconds.
-        state.start_in_background(run.repo, "memfiles", "learn", "-C", run.repo.root)
+        if state.claim(run.repo, "learn"):
+            state.start_in_background(run.repo, "memfiles", "learn", "-C", run.repo.root)
 
 
 def _start_turn(run: HookRun) -> Callable[[], None]:

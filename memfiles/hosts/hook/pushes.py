@@ -51,7 +51,7 @@ class Pusher:
         self._wait_for_branch = start_reading_branch(self._store) if is_start else None
         self._read_at_ns = time.time_ns()
         self.snapshot = self._store.worktree()
-        if self._store.deadline.expired:
+        if self._store.deadline.expired or self.snapshot.cache.has_grown():
             self._refresh_later()
 
     @cached_property
@@ -73,7 +73,10 @@ class Pusher:
         text = self._recover() if event.moment == "compacted" else self._push_live_block(committed)
         self._journal.mark_pushed(["started", *(LOADED + name for name in committed)], event.agent)
         if event.moment == "start" and not event.agent and not self._run.is_probe:
+            from memfiles.hosts.hook import upkeep
+
             self._render_lines(at_once=False)
+            upkeep.at_start(self._store, self._journal)
         return text
 
     def on_prompt(self) -> str:
@@ -128,6 +131,8 @@ class Pusher:
         self._run.record("start", branch=git.branch(self._repo), host=sessions.host_process())
         if sessions.close_abandoned(self._store, self._journal) and not self._store.deadline.expired:
             self.snapshot = self._store.worktree()
+        if self._event.moment == "prompt":
+            sessions.drop_old_records(self._repo, self._journal)
 
     def _push_live_block(self, committed: frozenset[str]) -> str:
         """Push the live block, without the ids that the host has read in the committed one."""

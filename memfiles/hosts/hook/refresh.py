@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from memfiles.checks.verdicts import all_verdicts
 from memfiles.errors import MemfilesError
-from memfiles.hosts.hook import index, rendered
+from memfiles.hosts.hook import index, rendered, upkeep
 from memfiles.hosts.hook.index import HookIndex
 from memfiles.hosts.hook.rendered import RenderedLines
 from memfiles.push import budget, live, moments
@@ -55,7 +55,7 @@ def _frames(templates: Templates, file_count: int) -> list[str]:
 
 
 def refresh_caches(store: Store) -> None:
-    """Parse every note, and complete the search index, the rendered lines and the vectors."""
+    """Parse every note, and complete the search index, the rendered lines and the vectors. Drop what is old."""
     # A hook that only renders a few lines can do without these.
     from memfiles.search.embeddings import similarities
     from memfiles.search.index import look_up
@@ -68,6 +68,7 @@ def refresh_caches(store: Store) -> None:
     if needs_rendering(store.repo, snapshot, hook_index):
         render_lines(store, snapshot, hook_index)
     similarities(store.repo, snapshot, "notes", warn=lambda _: None)
+    upkeep.trim_results(store.repo, snapshot)
 
 
 def main() -> None:

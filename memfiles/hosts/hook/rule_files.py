@@ -1,7 +1,7 @@
 """The shared notes that have `paths`, as rule files for a host that takes no context from a hook on a prompt.
 
 There is one file for each set of paths, and the hooks keep them fresh. They are ours by their name and their first
-comment, and git ignores them by a line that `setup` commits.
+comment, until someone edits them. Git ignores them by a line that `setup` commits.
 """
 
 import os
@@ -70,7 +70,7 @@ def present(repo: Repo, rules: RuleFormat) -> dict[str, bytes]:
         path = os.path.join(folder, name)
         if name.startswith(PREFIX) and os.path.isfile(path) and not os.path.islink(path):
             data = files.read(path, 2 * MOST_BYTES) or b""
-            if _MARK.encode() in data:
+            if _MARK.encode() in data and not _was_edited(data):
                 found[f"{rules.folder}/{name}"] = data
     return found
 
@@ -87,7 +87,7 @@ def write(repo: Repo, changed: Mapping[str, bytes | None]) -> None:
         if data is None:
             files.remove(files.confined(repo, file))
         else:
-            files.write(files.confined(repo, file), data)
+            files.write(files.confined(repo, file), data, sync=False)
 
 
 def is_ignored(repo: Repo, rules: RuleFormat) -> bool:
@@ -103,6 +103,17 @@ def read_ignore_file(repo: Repo, rules: RuleFormat) -> bytes:
     if os.path.islink(repo.path(file)):
         raise InvalidFileError(file, 1, "this is a link, which git doesn't follow; use a plain file")
     return settings.read_file(repo, file) or b""
+
+
+def _seal(data: bytes) -> bytes:
+    """Return a line that has a checksum of a file's words."""
+    return b"<!-- checksum %08x -->\n" % zlib.crc32(re.sub(rb"[\W_]", b"", data))
+
+
+def _was_edited(data: bytes) -> bool:
+    """Whether a file's words are no longer those that it was sealed with. The first release's files have no seal."""
+    seal = re.search(rb"<!-- checksum \w{8} -->", data)
+    return seal is not None and seal[0] not in _seal(data.replace(seal[0], b""))
 
 
 def _render(repo: Repo, snapshot: Snapshot, rules: RuleFormat) -> dict[str, bytes]:
@@ -135,7 +146,9 @@ def _render_file(snapshot: Snapshot, context: PushContext, entries: list[Entry],
         if not notes:
             return None
         # Between the markers, `import` passes over it.
-        data = f"{header}{markers.BEGIN}\n{_MARK}\n{notes}{markers.END}\n".encode()
+        data = f"{header}{markers.BEGIN}\n{_MARK}\n{notes}".encode()
+        end = f"{markers.END}\n".encode()
+        data += _seal(data + end) + end
         if len(data) <= MOST_BYTES:
             return data
         budget //= 2

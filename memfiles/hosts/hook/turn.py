@@ -29,6 +29,7 @@ _SUFFIX = ".turn"
 _ROWS_KEPT = 200
 _MOST_ROWS = 500
 _MOST_LINES = 5000
+_STEP_BYTES = 64 * 1024
 _LAYOUT = b" \t\r\n'\",;"
 # A file's time comes from a clock that is up to a tick behind.
 _TICK_NS = 10_000_000
@@ -136,7 +137,7 @@ class TurnLog:
             rows.append({"is": "prompt", "at": time.time_ns(), "head": head, "lines": lines or {}})
             rows[-1]["is_known"] = lines is not None
             try:
-                files.write(self._path, "".join(json.dumps(row) + "\n" for row in rows).encode())
+                self._save(rows)
             except MemfilesError:  # On a full disk, the prompt must still get its notes.
                 return
 
@@ -161,10 +162,24 @@ class TurnLog:
         return any(row["is"] == "sent back" and row["reason"] == line_key(prompt) for row in _rows(self._path)[-1:])
 
     def _add(self, kind: str, **details: object) -> None:
+        line = json.dumps({"is": kind, "at": time.time_ns(), **details}) + "\n"
         try:
-            files.append(self._path, json.dumps({"is": kind, "at": time.time_ns(), **details}) + "\n")
-        except OSError:
+            size = files.append(self._path, line)
+            # One prompt's row may be large, so the log is only looked at each time that it has grown by so much.
+            if size // _STEP_BYTES != (size - len(line)) // _STEP_BYTES:
+                self._shorten()
+        except (OSError, MemfilesError):
             return
+
+    def _shorten(self) -> None:
+        """Drop the older calls of a turn that goes on and on. Their changes are left to the commit."""
+        rows = _rows(self._path)
+        older = [row for row in rows[:-_ROWS_KEPT] if row["is"] in ("prompt", "interjection", "sent back")]
+        if len(rows) > _MOST_ROWS:
+            self._save([*older, *rows[-_ROWS_KEPT:]])
+
+    def _save(self, rows: list[Row]) -> None:
+        files.write(self._path, "".join(json.dumps(row) + "\n" for row in rows).encode(), sync=False)
 
 
 def _command_key(script: Script) -> int:

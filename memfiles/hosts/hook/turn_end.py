@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # What a prompt and the end of a turn wait for git.
 _START_SECONDS = 3
-_END_SECONDS = 15
+_END_SECONDS = 8
 _MOST_FILES = 300
 _MOST_BYTES_AT_START = 2_000_000
 

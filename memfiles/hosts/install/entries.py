@@ -4,6 +4,7 @@ An entry that the user wrote or changed is theirs, and stays.
 """
 
 import re
+import zlib
 from collections.abc import Mapping
 from functools import partial
 from itertools import pairwise
@@ -29,7 +30,8 @@ _OUR_TABLE = re.compile(rf"(?P<line_end>\r?\n|\A){_TABLE_LINES}(?:\r?\n|\Z)")
 _STARTS_SERVER = "starts the MCP server"
 _STOPS_SERVER = "no longer starts the MCP server"
 
-_SKILL_MARK = b"Written by `memfiles setup`"
+# The `_wording` of the skill in each earlier release. A release that changes the skill adds the last one's.
+_RELEASED_SKILLS = (0xB457CF69,)
 
 
 class JsonEdits:
@@ -204,8 +206,13 @@ def skill_file(host: Host) -> str:
 
 
 def is_stale_skill(data: bytes) -> bool:
-    """Whether a skill is ours and out of date. One without our mark is the user's own."""
-    return _SKILL_MARK in data and data.replace(b"\r\n", b"\n") != shipped("skill.md").encode()
+    """Whether a skill is as an earlier release wrote it. One that someone has edited is theirs."""
+    return _wording(data) in _RELEASED_SKILLS
+
+
+def _wording(skill: bytes) -> int:
+    """Return a checksum of a skill's letters and digits, which no formatter changes."""
+    return zlib.crc32(re.sub(rb"[\W_]", b"", skill))
 
 
 def install_skill(plan: InstallPlan, file: str) -> None:
@@ -215,7 +222,7 @@ def install_skill(plan: InstallPlan, file: str) -> None:
 
 
 def uninstall_skill(plan: InstallPlan, file: str) -> None:
-    if _SKILL_MARK in (plan.read(file) or b""):
+    if _wording(plan.read(file) or b"") in (*_RELEASED_SKILLS, _wording(shipped("skill.md").encode())):
         plan.put(file, None, "was the skill")
 
 

@@ -32,6 +32,7 @@ _MOST_BYTES = 1024 * 1024
 _BEGIN = b"# memfiles:begin"
 _END = b"# memfiles:end"
 _OUR_LINES = re.compile(rb"^%s\b.*?^%s[^\n]*\n?" % (_BEGIN, _END), re.MULTILINE | re.DOTALL)
+_OUR_LINE = re.compile(rb"memfiles_command|^# memfiles:|# An installation too broken")
 _SHELL_SHEBANG = re.compile(rb"#![^\n]*[/ ](?:sh|bash|dash|ksh|zsh)(?:[ \t][^\n]*)?\n")
 _SHEBANG = b"#!/bin/sh\n"
 _RUN_EARLIER = f"""\
@@ -235,14 +236,19 @@ fi
 
 
 def _replace_our_lines(repo: Repo, path: str, lines: bytes) -> bytes:
-    """Return a hook with other lines in place of ours."""
+    """Return a hook with other lines in place of ours. What someone put among ours comes after them."""
     data = _read(path)
     match = _OUR_LINES.search(data)
     if not match:
         line = data.count(b"\n", 0, data.index(_BEGIN)) + 1
         problem = f"`{_END.decode()}` is missing; put it back below the lines that run memfiles"
         raise InvalidFileError(repo.relative(path), line, problem)
-    return data[: match.start()] + lines + data[match.end() :]
+    typed = [line for line in match[0].splitlines(keepends=True) if not _OUR_LINE.search(line)]
+    if b"fi\n" in typed:
+        typed.reverse()
+        typed.remove(b"fi\n")  # The last one closes our `if`.
+        typed.reverse()
+    return data[: match.start()] + lines + b"".join(typed) + data[match.end() :]
 
 
 def _find_our_hook(folder: str) -> str | None:

@@ -14,11 +14,13 @@ from memfiles.hosts.install.plan import InstallPlan, PlannedChange, append_line,
 from memfiles.notes.config import CONFIG_FILE, DEFAULT_BUDGET, EDITION, FORMAT, PREWARM_FILE, Config
 from memfiles.notes.edit import edit_yaml
 from memfiles.push import markers
-from memfiles.push.committed import committed_block
+from memfiles.push.block_files import BlockFiles
 from memfiles.push.templates import shipped
 from memfiles.repo import git
 from memfiles.repo.location import STORE, Repo
+from memfiles.repo.sparse import require_checked_out
 from memfiles.repo.text import Saved, decode
+from memfiles.store.snapshot import Snapshot
 from memfiles.store.store import Store
 
 # What a file of our making holds besides the block. It is how `--remove` knows that the file may go.
@@ -31,7 +33,7 @@ _NEW_CONFIG = f"""\
 format: {FORMAT}
 edition: {EDITION}
 prewarm:
-  budget: {DEFAULT_BUDGET}  # tokens
+  budget: {DEFAULT_BUDGET} # tokens
   files:
     - {PREWARM_FILE}
 """.encode()
@@ -52,6 +54,7 @@ def init(store: Store, *, remove: bool = False) -> InitReport:
     plan = InstallPlan(store.repo)
     if os.path.islink(store.repo.path(STORE)):
         store.require()
+    require_checked_out(store.repo, [STORE])
     plan.resume()
     step = None
     if remove:
@@ -84,6 +87,22 @@ def has_own_text(repo: Repo, file: str) -> bool:
     return text.strip() not in ("", _NEW_AGENTS_FILE.strip(), MADE_BY_SETUP)
 
 
+def block_files_of(store: Store) -> BlockFiles:
+    """Return what tells our lines of a block from typed ones, even where the store can't be opened."""
+    try:
+        return BlockFiles(store.repo, store.worktree(with_packs=False))
+    except MemfilesError:
+        return BlockFiles(store.repo, store.of_tree({}))
+
+
+def _notes_to_wire(store: Store) -> Snapshot:
+    """Return the work tree's notes, under the config that is there or that is about to be written."""
+    snapshot = store.worktree(with_packs=False) if store.repo.has_store else store.of_tree({})
+    if _exists(store.repo, CONFIG_FILE):
+        return snapshot
+    return snapshot.with_entries(snapshot.all, config=snapshot.config._replace(edition=EDITION))
+
+
 def _wire(plan: InstallPlan, store: Store) -> ManualStep | None:
     """Plan everything, and return what the user has to do for the git hook."""
     block_files = _create_store(plan, store)
@@ -105,7 +124,7 @@ def _unwire(plan: InstallPlan, store: Store) -> None:
     except MemfilesError as error:  # A config that stops commits must not also keep the hook in place.
         plan.warnings.append(f"{error} (the files that only it lists keep their block)")
         config = Config()
-    _disconnect(plan, config.files)
+    _disconnect(plan, config.files, block_files_of(store))
     if set(config.files) - {PREWARM_FILE}:
         data = with_block_files(plan.read(CONFIG_FILE) or b"", [PREWARM_FILE])
         plan.put(CONFIG_FILE, data, f"lists only {PREWARM_FILE}")
@@ -118,13 +137,13 @@ def _unwire(plan: InstallPlan, store: Store) -> None:
 
 def _create_store(plan: InstallPlan, store: Store) -> list[str]:
     """Plan the config and the blocks, and return the files that are to hold one."""
-    snapshot = store.worktree(with_packs=False) if store.repo.has_store else store.of_tree({})
+    snapshot = _notes_to_wire(store)
     listed = snapshot.config.files
     old_config = plan.read(CONFIG_FILE)
     if old_config is None and plan.read(_README) is None:
         plan.put(_README, shipped("store-readme.md").encode(), "explains the folder")
     # A team that lists no files wants no block.
-    joining = _connect(plan, listed, committed_block(snapshot).text) if listed else []
+    joining = _connect(plan, listed, BlockFiles(store.repo, snapshot)) if listed else []
     block_files = [*listed, *joining]
     if old_config is None:
         config = _NEW_CONFIG
@@ -141,7 +160,7 @@ def _create_store(plan: InstallPlan, store: Store) -> list[str]:
 # Pointing the instruction files at the block
 
 
-def _connect(plan: InstallPlan, listed: Sequence[str], block: str) -> list[str]:
+def _connect(plan: InstallPlan, listed: Sequence[str], block_files: BlockFiles) -> list[str]:
     """Plan the edits, and return the files that must join those `listed` in `prewarm.files`."""
     repo = plan.repo
     # A repo that is wired already has the files that it wants.
@@ -152,16 +171,17 @@ def _connect(plan: InstallPlan, listed: Sequence[str], block: str) -> list[str]:
         _add_agents_file(plan, holders)
     if is_new and AGENTS_FILE in holders:
         for file in _created_importers():
-            plan.put(file, _NEW_IMPORTER.encode(), f"imports {AGENTS_FILE}")
+            if not _exists(repo, file):
+                plan.put(file, _NEW_IMPORTER.encode(), f"imports {AGENTS_FILE}")
     importers = _choose_importers(plan, holders)
     for file in holders:
-        _add_block(plan, file, block)
+        _add_block(plan, file, block_files)
     for file in importers:
         _add_import(plan, file)
     return holders[listed_count:]
 
 
-def _disconnect(plan: InstallPlan, listed: Sequence[str]) -> None:
+def _disconnect(plan: InstallPlan, listed: Sequence[str], block_files: BlockFiles) -> None:
     """Plan the instruction files without the block or its import, and the deletion of those that we made."""
     candidates = [AGENTS_FILE, *listed]
     for host in all_hosts():
@@ -172,7 +192,7 @@ def _disconnect(plan: InstallPlan, listed: Sequence[str]) -> None:
         if data is None or file == PREWARM_FILE:
             continue
         saved = Saved(data, file)
-        text = _without_block(saved.text, file)
+        text = _without_block(block_files.with_typed_lines_outside(saved.text, file), file)
         left = text.replace("\r\n", "\n")
         if file == AGENTS_FILE and left == _NEW_AGENTS_FILE:
             is_agents_file_gone = True
@@ -193,12 +213,12 @@ def _created_importers() -> list[str]:
 
 
 def _has_instructions(repo: Repo) -> bool:
-    """Whether there is an AGENTS.md, or a file of a host for which one would be made."""
+    """Whether there is an AGENTS.md, or a file of a host for which one would be made. A person's own is none."""
     candidates = [AGENTS_FILE]
     for host in all_hosts():
         if host.init_creates:
             candidates += host.own_files
-    return any(_exists(repo, file) for file in candidates)
+    return any(_exists(repo, file) and (file == AGENTS_FILE or not git.is_ignored(repo, file)) for file in candidates)
 
 
 def _add_agents_file(plan: InstallPlan, holders: list[str]) -> None:
@@ -230,15 +250,13 @@ def _choose_importers(plan: InstallPlan, holders: list[str]) -> list[str]:
     return importers
 
 
-def _add_block(plan: InstallPlan, file: str, block: str) -> None:
+def _add_block(plan: InstallPlan, file: str, block_files: BlockFiles) -> None:
     """Put the block in a file. One that is already there is left to the hook, so a teammate's run changes nothing."""
     data = plan.read(file)
     if data is None and file == AGENTS_FILE:
         data = _NEW_AGENTS_FILE.encode()
-    saved = Saved(data or b"", file)
-    if markers.extract(saved.text, file) is None:
-        text = markers.splice(saved.text, block, file)
-        plan.put(file, saved.encode(text), "holds the prewarm block")
+    if markers.extract(decode(data or b"", file), file) is None:
+        plan.put(file, block_files.with_block(data or b"", file), "holds the prewarm block")
 
 
 def _add_import(plan: InstallPlan, file: str) -> None:

@@ -13,8 +13,9 @@ from functools import partial
 
 from memfiles.errors import MemfilesError
 from memfiles.hosts import settings
-from memfiles.repo import cache, files
+from memfiles.repo import cache, files, git
 from memfiles.repo.location import Repo
+from memfiles.repo.sparse import require_checked_out
 
 # Git ends a line only at a line feed.
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -37,6 +38,7 @@ class InstallPlan:
         self.repo = repo
         self.changes: list[PlannedChange] = []
         self.warnings: list[str] = []
+        self.ignored_files: set[str] = set()
         self._steps: list[Callable[[], object]] = []
         # For each file: its content before and after, and what the change is for.
         self._puts: dict[str, tuple[bytes | None, bytes | None, str]] = {}
@@ -65,11 +67,17 @@ class InstallPlan:
         old = self.read(file)
         if data == old:
             return
+        if old is None:
+            require_checked_out(self.repo, [file])
+        # `git add` would refuse it, and with it all the others.
+        local = git.is_ignored(self.repo, file)
+        if local:
+            self.ignored_files.add(file)
         if data is None:
-            self.add(PlannedChange("deleted", file, what), path, partial(files.remove, path))
+            self.add(PlannedChange("deleted", file, what, local), path, partial(files.remove, path))
         else:
             change = "added" if old is None else "edited"
-            self.add(PlannedChange(change, file, what), path, partial(files.write, path, data))
+            self.add(PlannedChange(change, file, what, local), path, partial(files.write, path, data))
         self._puts[file] = (old, data, what)
 
     def add(self, change: PlannedChange, path: str, step: Callable[[], object]) -> None:

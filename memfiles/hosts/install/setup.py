@@ -14,12 +14,11 @@ from memfiles.hosts import HOSTS, instructions
 from memfiles.hosts.host import AGENTS_FILE, Host, all_hosts, load_host, wired_hosts
 from memfiles.hosts.install import command, entries, git_hooks
 from memfiles.hosts.install.entries import JsonEdits
-from memfiles.hosts.install.init import MADE_BY_SETUP, InitReport, import_line, init, with_block_files
+from memfiles.hosts.install.init import MADE_BY_SETUP, InitReport, block_files_of, import_line, init, with_block_files
 from memfiles.hosts.install.plan import InstallPlan, PlannedChange, drop_lines
 from memfiles.notes.config import CONFIG_FILE
 from memfiles.push import markers
-from memfiles.push.committed import committed_block
-from memfiles.repo import files, git
+from memfiles.repo import files
 from memfiles.repo.location import Repo
 from memfiles.repo.text import Saved, decode
 from memfiles.store.store import Store
@@ -142,7 +141,7 @@ def _needs_init(store: Store, hosts: list[Host]) -> bool:
 def _warn_of_what_is_missing(plan: InstallPlan, hosts: list[Host]) -> None:
     """Warn of what would keep the wiring from working, here or for a teammate."""
     for change in plan.changes:
-        if not change.local and git.is_ignored(plan.repo, change.file):
+        if change.file in plan.ignored_files and change.change != "deleted":
             plan.warnings.append(f"git ignores {change.file}, so your teammates won't get it")
     if not command.on_path():
         plan.warnings.append(f"memfiles is not on the PATH, so the hooks will do nothing; {command.path_fix()}")
@@ -188,7 +187,7 @@ def _connect(plan: InstallPlan, store: Store, hosts: list[Host]) -> None:
         else:
             plan.warnings.append(f"{host.title} doesn't read the committed block; `memfiles doctor` says why")
     for file in sorted(wanted - {AGENTS_FILE}):
-        text = f"{MADE_BY_SETUP}\n{import_line(file, listed[0])}\n"
+        text = f"{MADE_BY_SETUP}\n\n{import_line(file, listed[0])}\n"
         plan.put(file, text.encode(), f"imports {listed[0]}")
     if AGENTS_FILE in wanted:
         _create_agents_file(plan, store, listed)
@@ -208,9 +207,8 @@ def _file_to_create(repo: Repo, host: Host) -> str | None:
 
 def _create_agents_file(plan: InstallPlan, store: Store, listed: Sequence[str]) -> None:
     """Plan an AGENTS.md that holds the block itself, since not every host expands an import."""
-    block = committed_block(store.worktree(with_packs=False)).text
-    text = markers.splice(f"{MADE_BY_SETUP}\n", block, AGENTS_FILE)
-    plan.put(AGENTS_FILE, text.encode(), "holds the prewarm block")
+    data = block_files_of(store).with_block(f"{MADE_BY_SETUP}\n".encode(), AGENTS_FILE)
+    plan.put(AGENTS_FILE, data, "holds the prewarm block")
     if AGENTS_FILE not in listed:
         _list_block_files(plan, [*listed, AGENTS_FILE], f"lists {AGENTS_FILE}")
         git_hooks.name_driver(plan, [AGENTS_FILE])
@@ -219,6 +217,7 @@ def _create_agents_file(plan: InstallPlan, store: Store, listed: Sequence[str]) 
 def _remove_agents_file(plan: InstallPlan, store: Store) -> None:
     """Undo `_create_agents_file`, unless the user has written in the file."""
     text = decode(plan.read(AGENTS_FILE) or b"", AGENTS_FILE)
+    text = block_files_of(store).with_typed_lines_outside(text, AGENTS_FILE)
     if markers.remove(text, AGENTS_FILE).strip() != MADE_BY_SETUP:
         return
     plan.put(AGENTS_FILE, None, "held nothing of yours")
@@ -233,10 +232,10 @@ def _remove_importer(plan: InstallPlan, file: str) -> None:
     """Take our comment, and the import below it, out of a file that we made. It goes if nothing is left."""
     saved = Saved(plan.read(file) or b"", file)
     ours = {MADE_BY_SETUP}
-    for above, line in pairwise(saved.text.splitlines()):
+    for above, line in pairwise(filter(None, saved.text.splitlines())):
         if above == MADE_BY_SETUP and line.startswith("@"):
             ours.add(line)
-    text = drop_lines(saved.text, lambda line: line in ours, gap=False)
+    text = drop_lines(saved.text, lambda line: line in ours, gap=False).lstrip("\r\n")
     plan.put(file, saved.encode(text) if text else None, "no longer imports the block")
 
 

@@ -156,7 +156,7 @@ class Plan:
         if note.file in self._uncommitted:
             raise MemfilesError(f"{note.file} has uncommitted edits; commit it and run this again", code="uncommitted")
         data = edit_note(data or self.data(note), note.file, changes)
-        writer.vet(data, note.file, note.kind, self.snapshot.config)
+        writer.vet(data, note.file, note.kind, self.snapshot.config, self.entries[note.id])
         return self._write(note.id, self.entries[note.id], data, reason)
 
     def prepared(self, what: str, make: Callable[[], list[Write]]) -> list[Write]:

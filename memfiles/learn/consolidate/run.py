@@ -14,7 +14,7 @@ from memfiles.learn.consolidate.sessions import gather_facts, gather_procedures,
 from memfiles.notes.compose import slug
 from memfiles.notes.note import KINDS, Content, Note
 from memfiles.push import markers
-from memfiles.push.committed import write_block
+from memfiles.push.block_files import BlockFiles
 from memfiles.push.tokens import estimate
 from memfiles.repo import files, git
 from memfiles.repo.text import decode
@@ -233,7 +233,7 @@ def _refresh_block(store: Store) -> None:
     for file in snapshot.config.files:
         data = files.read(files.confined(store.repo, file)) or b""
         if markers.extract(decode(data, file), file) is not None:
-            write_block(store.repo, snapshot)
+            BlockFiles(store.repo, snapshot).write()
             return
 
 

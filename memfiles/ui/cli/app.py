@@ -30,11 +30,15 @@ class App:
 
     @cached_property
     def store(self) -> Store:
-        return Store(Repo.find(self.cwd))
+        return Store(Repo.with_memory_for(self.cwd))
 
     @cached_property
     def memory(self) -> Memory:
         return Memory(self.store, self.warn, output.ProgressLine())
+
+    def stay_in_own_repo(self) -> None:
+        """Act on the repo of the current folder, even if it is a submodule that has no store."""
+        self.store = Store(Repo.find(self.cwd))
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)

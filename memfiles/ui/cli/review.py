@@ -86,6 +86,8 @@ def check(app: App, staged: bool, base: str | None, fix: bool, strict: bool) -> 
     """
     from memfiles.checks.run import lacks_history, run_fixes
 
+    if staged:
+        app.stay_in_own_repo()
     fixed = run_fixes(app.store, staged=staged, base=base) if fix else []
     findings = app.memory.check(staged=staged, base=base)
     if not app.json:

@@ -41,6 +41,7 @@ def init(app: App, remove: bool) -> None:
 
     Safe to repeat. Each teammate runs it once after cloning.
     """
+    app.stay_in_own_repo()
     report = app.memory.init(remove=remove)
     for warning in report.warnings:
         app.warn(warning)
@@ -70,6 +71,7 @@ def setup(app: App, hosts: tuple[str, ...], remove: bool) -> None:
 
     HOST is {others} or {last}. They go into the repo's config for that host, to be committed. Safe to repeat.
     """
+    app.stay_in_own_repo()
     report = app.memory.setup(*hosts, remove=remove)
     for warning in report.warnings:
         app.warn(warning)

@@ -165,7 +165,7 @@ class ToolCall:
 
     def __init__(self, folder: str) -> None:
         try:
-            self._store = Store(Repo.find(folder))
+            self._store = Store(Repo.with_memory_for(folder))
         except NotFoundError as error:
             # The usual advice, `git init`, would have an agent make a repository of wherever its host started us.
             cause = f"the server was started in {folder}, outside any git repository"

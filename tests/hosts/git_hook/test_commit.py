@@ -91,7 +91,7 @@ def test_a_stale_block_waits_for_a_commit_that_changes_memory(wired):
     wired.write("AGENTS.md", wired.read("AGENTS.md").replace(END, f"- By hand.\n{END}"))
     wired.commit()
     assert committed(wired, "Use tabs.")
-    assert not committed(wired, "By hand.")
+    assert f"{END}\n\n- By hand.\n" in wired.git("show", "HEAD:AGENTS.md")
 
 
 def test_deleting_a_note_and_changing_a_template_both_update_the_block(wired):
