@@ -6,13 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from e2e import llama
+from e2e import llama, tools
 from e2e.clients import CLIENTS, PREFIX
 
 
 def install():
-    """Install the clients, unless these versions are there."""
-    wanted = " ".join(client.package for client in CLIENTS)
+    """Install the clients and the tools, unless these versions are there."""
+    wanted = " ".join([*(client.package for client in CLIENTS), *tools.PACKAGES])
     stamp = PREFIX / "installed"
     if stamp.exists() and stamp.read_text() == wanted:
         return

@@ -63,7 +63,7 @@ def laid_out(block: str, old: str, *, padded: bool) -> str:
     """Return a block as it is to stand between the markers: like the `old` one, if a formatter has been at that."""
     if not (padded or old.startswith("\n")) or not block:
         return block
-    spellings = {unformatted(line): line for line in old.split("\n") if line.strip()}
+    spellings = {unformatted(item): item for item in re.split(r"\n\n+|\n(?=- )", old.strip("\n"))}
     lines = [spellings.get(unformatted(line), line) for line in _spaced(block).split("\n")]
     return "\n" + "\n".join(lines) + "\n"
 

@@ -35,8 +35,8 @@ class _BlockUpdate:
     held_back: StagedFile | None = None
 
 
-# Where lefthook and lint-staged keep unstaged edits while hooks run. They put them back by line number.
-_SET_ASIDE_PATCHES = ("info/lefthook-unstaged.patch", "lint-staged_unstaged.patch")
+# Where lefthook keeps unstaged edits while hooks run. It puts them back by line number.
+_SET_ASIDE_PATCH = "info/lefthook-unstaged.patch"
 
 
 def prepare(repo: Repo, staged: list[FileChange], *, check: bool, stage: bool) -> CommitOutcome:
@@ -167,9 +167,9 @@ def _staged_with_block(staged: StagedFile, block_files: BlockFiles) -> StagedFil
 
 
 def _has_edits_set_aside(repo: Repo, file: str) -> bool:
-    """Whether a hook manager is about to put edits back into a file, which a longer block would misplace."""
-    paths = {os.path.join(folder, patch) for folder in (repo.git_dir, repo.common_dir) for patch in _SET_ASIDE_PATCHES}
-    return any(os.fsencode(f" b/{file}") in (files.read(path) or b"") for path in paths)
+    """Whether lefthook is about to put edits back into a file, which a longer block would misplace."""
+    patch = files.read(os.path.join(repo.common_dir, _SET_ASIDE_PATCH)) or b""
+    return os.fsencode(f" b/{file}") in patch
 
 
 def _apply(repo: Repo, update: _BlockUpdate, *, stage: bool) -> None:
