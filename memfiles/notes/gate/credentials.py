@@ -25,7 +25,7 @@ _PASSWORD = (
 _NAME = (
     rf"\b(?:{_PASSWORD}|secret id|\w*(?:secret|token)s?|(?!mon|hot|tur)\w*keys?|authorization(?: \w+$)?|bearer|cookie"
     r"|(?:master)?auth(?:enticat\w+)?|\w*sess(?:ion)?(?:id)?|sig(?:nature)?|salt|pepper|pat|jwt|dsn|psk|hmac|t?otp"
-    r"|licen[cs]e|webhooks?|hooks|(?:recovery|backup|access) codes?|fa seed|cipher)\b"
+    r"|licen[cs]e|webhooks?|hooks(?= \w+ com)|(?:recovery|backup|access) codes?|fa seed|cipher)\b"
 )
 # Keys and tokens that open nothing.
 _HARMLESS_KIND = (

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 _SHORTEST = 8
+_DIGITS = frozenset("0123456789")
 
 # For each letter, those that commonly follow it in English and in code.
 _FOLLOWERS = {
@@ -31,7 +32,16 @@ _SEGMENT = r"[^@/.%]{8,}"
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # A range of commits, or one's ancestor.
 _REVISIONS = r"(?=.*(?:\.\.|[~^]))(?:[0-9a-f]++|HEAD|\.{2,3}|[~^])++"
-_TIME_FORMAT = r"%\w\W%\w\W%\w"
+_TIME_OR_ITS_FORMAT = r"^\d{4}-\d\d-\d\dT\d\d$|%\w\W%\w\W%\w"
+# Words in camel case or in capitals, or only short pieces in one case.
+_PLAINLY_A_NAME = (
+    r"(?:[A-Z]?[a-z]{3,}+|[-_./])++|[A-Z]++(?:_[A-Z]++)++"
+    r"|(?:[a-z\d]{1,7}[-_]){2,}[a-z\d]{1,7}|(?:[A-Z\d]{1,8}_){2,}[A-Z\d]{1,8}"
+)
+# These stand beside keys and passwords, and look random.
+_ALGORITHM = (
+    r"(?i)sha[-_]?(?:256|384|512)|aes[-_]?(?:128|256)|pbkdf2|pkcs[178]|25519|chacha20|secp\d{3}|argon2|oauth[12]"
+)
 _EXTENSION = r"\.(?:[a-z]{1,5}|[a-z]{1,3}\d)$"
 
 
@@ -59,7 +69,7 @@ def is_hex(value: str) -> bool:
 def _may_have_one(text: str) -> bool:
     """Whether a word is long, and has a digit or some capitals. Most commands have none, and need no pattern."""
     for word in text.split():
-        if len(word) >= _SHORTEST and (any(map(str.isdigit, word)) or sum(map(str.isupper, word)) > 1):
+        if len(word) >= _SHORTEST and (not _DIGITS.isdisjoint(word) or sum(map(str.isupper, word)) > 1):
             return True
     return False
 
@@ -73,7 +83,7 @@ def _opens_with_name(value: str) -> bool:
 def _values_in_piece(piece: re.Match[str], most_usual: float) -> Iterator[tuple[int, int]]:
     """Yield a piece if it is random as a whole, or else its random parts, as in an address or `user/password@host`."""
     value = piece[0].rstrip(".")
-    if _is_path(value) or re.fullmatch(_REVISIONS, value) or re.search(_TIME_FORMAT, value):
+    if _is_path(value) or re.fullmatch(_REVISIONS, value) or re.search(_TIME_OR_ITS_FORMAT, value):
         return
     has_host = value.startswith("//") or re.search(r"\w\.[a-z]{2,}(?:/|$)", value)
     if not has_host and _looks_random(value, most_usual):
@@ -97,16 +107,20 @@ def _is_path(value: str) -> bool:
 
 def _looks_random(value: str, most_usual: float) -> bool:
     value = value[:_LONGEST_READ]
-    if not value.isascii() or len(set(value)) < _FEWEST_PAIRS:
+    if not value.isascii() or len(set(value)) < _FEWEST_PAIRS or not _may_have_one(value):
         return False
     # Hexadecimal digits make usual pairs by chance. They may follow a vendor's prefix.
     tail = re.split(r"[-_]", value)[-1]
     if is_uuid(value) or (is_hex(tail) and len(tail) >= _SHORTEST_HEX and not tail.isdigit()):
         return True
-    is_made_of_short_words = re.fullmatch(r"(?:[a-z0-9]{1,7}[-_]){2,}[a-z0-9]{1,7}", value)
-    if is_made_of_short_words or is_uuid(value[-36:]) or is_uuid(value[:36]):
+    if (
+        re.fullmatch(_PLAINLY_A_NAME, value)
+        or re.search(_ALGORITHM, value)
+        or is_uuid(value[-36:])
+        or is_uuid(value[:36])
+    ):
         return False
-    return any(len(_pairs(part)) >= _FEWEST_PAIRS and _usual_share(part) < most_usual for part in (value, tail))
+    return any(_usual_share(part) < most_usual and len(_pairs(part)) >= _FEWEST_PAIRS for part in {value, tail})
 
 
 def _pairs(value: str) -> list[int]:

@@ -40,6 +40,7 @@ def test_a_note_with_a_random_value_beside_a_credentials_name_is_refused(project
     "text",
     [
         "The design token: color-primary-500-a11y-v2",
+        "Hash each password with PBKDF2WithHmacSHA256, and use the cipher ECDHE-RSA-AES128-GCM-SHA256",
         f"The token fix is {SHA}",
         f'{{"key": "w1", "added_in": "{SHA}"}}',
         f"The session's id is {UUID}",
