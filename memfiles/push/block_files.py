@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from memfiles.errors import MergeConflictError
+from memfiles.errors import InvalidFileError, MergeConflictError
 from memfiles.notes import prettier
 from memfiles.push import markers
 from memfiles.push.committed import committed_block
@@ -12,7 +12,7 @@ from memfiles.repo import files
 from memfiles.repo.location import STORE, Repo
 from memfiles.repo.sparse import require_checked_out
 from memfiles.repo.text import Saved
-from memfiles.store.snapshot import Snapshot
+from memfiles.store.snapshot import Snapshot, remedy
 
 
 class BlockFiles:
@@ -36,13 +36,16 @@ class BlockFiles:
             for file in self._had_typed_lines
         ]
 
-    def with_block(self, data: bytes, file: str) -> bytes:
-        """Return a file's bytes with the block in it, in the file's own encoding and line ends."""
+    def with_block(self, data: bytes, file: str, *, gated: bool = True) -> bytes:
+        """Return a file's bytes with the block in it, in the file's own encoding and line ends.
+
+        If it is `gated`, a typed line that the gate flags is refused. Outside the markers, `check` would not see it.
+        """
         saved = Saved(data, file)
         block = self.block.text
         text = saved.text
         if not markers.say_the_same(markers.extract(text, file), block):
-            text = self.with_typed_lines_outside(text, file)
+            text = self.with_typed_lines_outside(text, file, gated=gated)
         old = markers.extract(text, file)
         if not markers.say_the_same(old, block):
             # In edition 1, a teammate with the first release would undo any layout that a formatter hasn't made.
@@ -51,13 +54,26 @@ class BlockFiles:
         self._generated.remember(block)
         return saved.encode(text)
 
-    def with_typed_lines_outside(self, text: str, file: str) -> str:
+    def with_typed_lines_outside(self, text: str, file: str, *, gated: bool = False) -> str:
         """Return a file's text with only our own lines between the markers."""
-        typed = self._generated.typed_in(markers.extract(text, file) or "")
+        block = markers.extract(text, file) or ""
+        typed = self._generated.typed_in(block)
         if not typed:
             return text
+        if gated:
+            first_line = text.count("\n", 0, text.find(markers.BEGIN)) + 2
+            lines = [line if at in typed else "" for at, line in enumerate(block.split("\n"))]
+            self._refuse_threats("\n".join(lines), file, first_line)
         self._had_typed_lines[file] = None
         return markers.move_below(text, typed, file)
+
+    def _refuse_threats(self, typed: str, file: str, first_line: int) -> None:
+        from memfiles.notes.gate import scan  # Few blocks have a typed line.
+
+        for threat in (*scan.scan(typed), *scan.credentials(typed).values()):
+            if threat.fingerprint not in self._snapshot.config.allow:
+                problem = f"this line of the prewarm block holds {threat.what}; {remedy(threat.fingerprint)}"
+                raise InvalidFileError(file, first_line + threat.line - 1, problem)
 
     def write(self) -> list[str]:
         """Put the block in each of `prewarm.files`, or in none if one is refused. Returns the changed files."""

@@ -11,8 +11,8 @@ from memfiles.push import markers
 from memfiles.push.committed import FRAME, committed_block
 from memfiles.push.lines import Lines
 from memfiles.push.templates import Templates
-from memfiles.repo import git, state
-from memfiles.repo.location import Repo
+from memfiles.repo import files, git, state
+from memfiles.repo.location import STORE, Repo
 from memfiles.repo.text import decode_leniently
 from memfiles.store.entry import ending_of
 from memfiles.store.snapshot import Snapshot, random_ending
@@ -80,6 +80,7 @@ class GeneratedLines:
             or plain in self._committed
             or plain in self._of_committed_notes
             or plain in self._of_note_named_in(line)
+            or (plain in self._in_every_file and self._may_be_of_an_earlier_version(line))
         )
 
     @cached_property
@@ -94,8 +95,9 @@ class GeneratedLines:
 
     @cached_property
     def _commits(self) -> list[str]:
-        head = git.head(self._repo)
-        return [head, *git.sources_of_commit(self._repo)] if head else []
+        """HEAD, what is being brought into it, and where it was before a reset."""
+        tips = [git.head(self._repo), *git.sources_of_commit(self._repo), git.resolve(self._repo, "ORIG_HEAD")]
+        return list(dict.fromkeys(filter(None, tips)))
 
     @cached_property
     def _committed(self) -> set[str]:
@@ -105,10 +107,31 @@ class GeneratedLines:
         with suppress(MemfilesError):
             for data in git.read_blobs(self._repo, list(git.objects_at(self._repo, places).values())):
                 block = markers.extract(decode_leniently(data or b""), "") or ""
-                for line in markers.unwrapped(block).split("\n"):
-                    if _has_generated_id(line) or self._snapshot.named(markers.shown_id(line) or ""):
+                lines = markers.unwrapped(block).split("\n")
+                ids = [markers.shown_id(line) or "" for line in lines]
+                for line, shown in zip(lines, ids, strict=True):
+                    if ids.count(shown) == 1 and (_has_generated_id(line) or self._snapshot.named(shown)):
                         found.add(markers.unformatted(line))
         return found
+
+    @cached_property
+    def _in_every_file(self) -> set[str]:
+        """The lines that two or more blocks on disk all have. People type into one."""
+        paths = {files.confined(self._repo, file) for file in self._snapshot.config.files}
+        try:
+            blocks = [markers.extract(decode_leniently(files.read(path) or b""), "") or "" for path in paths]
+        except (MemfilesError, OSError):
+            return set()
+        found = [_plain_lines(markers.unwrapped(block)) for block in blocks]
+        return set.intersection(*found) if len(found) > 1 else set()
+
+    def _may_be_of_an_earlier_version(self, line: str) -> bool:
+        """Whether a line may come from a note that is gone or has uncommitted changes, or from a changed template."""
+        if not _has_generated_id(line):
+            return FRAME in self._snapshot.templates
+        ending = f"-{markers.shown_id(line)}.md"
+        is_changed = any(file.endswith(ending) for file in git.start_uncommitted_files(self._repo, STORE)())
+        return is_changed or not any(entry.file.endswith(ending) for entry in self._snapshot.all)
 
     @cached_property
     def _of_committed_notes(self) -> set[str]:

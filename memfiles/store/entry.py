@@ -79,6 +79,11 @@ class Entry(NamedTuple):
     def troubles(self) -> list[Trouble]:
         return [Trouble(*trouble) for trouble in json.loads(self.trouble_json or "[]")]
 
+    @property
+    def holds_secret(self) -> bool:
+        """Whether the gate found one, allowed or not. No cache keeps such a note's text."""
+        return bool(self.trouble_json) and any(trouble.code == "secret" for trouble in self.troubles)
+
 
 def as_entries(rows: Iterable[Iterable[Any]]) -> list[Entry]:
     """Turn saved rows back into entries. This is several times quicker than calling Entry for each."""

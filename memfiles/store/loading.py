@@ -66,7 +66,8 @@ def parse_notes(cache: Cache, versions: Iterable[tuple[str, NoteFile, bytes | st
     from memfiles.store.parsing import read_note
 
     parsed = {key: read_note(key, *note, data) for key, note, data in versions}
-    cache.put("content", {key: note.content for key, note in parsed.items() if note.content})
+    contents = {key: note.content for key, note in parsed.items() if note.content and not note.entry.holds_secret}
+    cache.put("content", contents)
     return {key: note.entry for key, note in parsed.items()}
 
 

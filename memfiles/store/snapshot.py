@@ -275,7 +275,11 @@ class Snapshot:
 
     def notes(self, entries: Sequence[Entry]) -> list[Note]:
         """Return the whole notes of entries that have no troubles."""
-        contents = self.cache.memo("content", {entry: entry.key for entry in entries}, self._parse_again)
+        uncached = [entry for entry in entries if entry.trouble_json and entry.holds_secret]
+        keys = {entry: entry.key for entry in entries if entry not in uncached}
+        contents = self.cache.memo("content", keys, self._parse_again)
+        if uncached:
+            contents |= self._parse_again(uncached)
         return [self._note(entry, contents[entry]) for entry in entries]
 
     def wordings(self, entries: Iterable[Entry]) -> "dict[Entry, Wording]":
@@ -306,7 +310,7 @@ class Snapshot:
         return {entry: frozenset(words.split()) for entry, words in found.items()}
 
     def _parse_again(self, entries: list[Entry]) -> dict[Entry, object]:
-        """Return the contents that the cache has lost since their entries were loaded."""
+        """Return the contents that the cache doesn't have."""
         from memfiles.store.parsing import read_note
 
         contents: dict[Entry, object] = {}

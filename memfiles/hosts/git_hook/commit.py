@@ -149,7 +149,7 @@ def _block_update(repo: Repo, listed: str, block_files: BlockFiles) -> _BlockUpd
     if old is None:
         if on_disk is None or markers.extract(decode(on_disk, file), file) is None:
             return None
-        return _BlockUpdate(file, path, block_files.with_block(on_disk, file))
+        return _BlockUpdate(file, path, block_files.with_block(on_disk, file, gated=False))
     new = _staged_with_block(old, block_files)
     if new == old:
         return None
@@ -158,7 +158,7 @@ def _block_update(repo: Repo, listed: str, block_files: BlockFiles) -> _BlockUpd
     if held_back_index:
         held_back = _staged_with_block(git.staged_file(repo, file, held_back_index) or old, block_files)
     if on_disk is not None:
-        on_disk = block_files.with_block(on_disk, file)
+        on_disk = block_files.with_block(on_disk, file, gated=False)
     return _BlockUpdate(file, path, on_disk, new, held_back)
 
 

@@ -88,7 +88,9 @@ class _Value:
             return self._may_be_identifier
         is_a_variables = self._may_be_hash and re.search(r"""\w=["']?$""", self._before)
         is_told_after_a_name = re.search(_NAME, words) and words.endswith((" is", " was"))
-        return not is_a_variables and not is_told_after_a_name
+        is_near_secret = re.search(r"secret|passw", f"{words} {_words(self._after)}") or self._is_in_passwords_place()
+        is_for_git = re.search(r"\bgit\b", words)
+        return not (is_a_variables or is_told_after_a_name or (is_near_secret and not is_for_git))
 
     def is_credential(self) -> bool:
         # The id in a document's address is no credential, whatever the document is about.

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from memfiles.push.markers import BEGIN, END, extract
+from tests.notes.gate.test_secrets import GITHUB
 
 
 def type_in_block(project, line, file="AGENTS.md"):
@@ -95,6 +96,36 @@ def test_a_stale_block_in_a_fresh_clone_is_still_ours(noted, tmp_path):
     clone = type(noted)(tmp_path / "clone")
     clone.run("prewarm", "--write")
     assert outside(clone) == outside(noted)
+
+
+@pytest.mark.parametrize("bring", [["reset", "-q", "HEAD~"], ["cherry-pick", "-n", "origin/main"]])
+def test_a_teammates_line_is_still_ours_when_its_commit_is_not_heads(noted, tmp_path, bring):
+    noted.note("conventions/utc-c2ccc", "Store times in UTC")
+    noted.commit()
+    noted.git("clone", ".", tmp_path / "clone")
+    clone = type(noted)(tmp_path / "clone")
+    if "cherry-pick" in bring:
+        clone.git("switch", "-c", "side", "HEAD~")
+    clone.git(*bring)
+    clone.run("forget", "utc-c2ccc")
+    clone.run("prewarm", "--write")
+    assert "UTC" not in clone.read("AGENTS.md")
+
+
+def test_a_second_line_with_a_notes_id_is_typed_though_it_is_committed(noted):
+    type_in_block(noted, "- Billing is exempt from [k3x9q]")
+    noted.git("commit", "-am", "Type", "--no-verify")
+    noted.run("prewarm", "--write")
+    assert "Billing is exempt" in outside(noted)
+
+
+def test_a_typed_secret_stops_the_commit_and_stays_where_check_sees_it(noted):
+    type_in_block(noted, f"- Use {GITHUB}")
+    typed = noted.read("AGENTS.md")
+    line = typed.split("\n").index(f"- Use {GITHUB}") + 1
+    assert f"AGENTS.md:{line}: " in noted.spawn("git", "commit", "-am", "Type", code=1).stderr
+    assert "GitHub token" in noted.run("check", "--fix", code=1).stdout
+    assert noted.read("AGENTS.md") == typed
 
 
 def test_a_formatters_layout_is_up_to_date_and_stays(noted):

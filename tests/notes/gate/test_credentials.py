@@ -82,6 +82,22 @@ def test_a_random_value_is_not_captured_whatever_its_name(value):
     assert redact_captured(f"FLAVOUR={value} make") == "FLAVOUR=[redacted] make"
 
 
+@pytest.mark.parametrize("value", [SHA, UUID])
+@pytest.mark.parametrize(
+    "text", ["echo {} | docker login --password-stdin", "gh secret set A -b {}", "redis-cli -a {}"]
+)
+def test_a_credential_in_the_form_of_an_identifier_is_not_captured(text, value):
+    assert redact_captured(text.format(value)) == text.format("[redacted]")
+
+
+@pytest.mark.parametrize("text", [f"password: {KEY}", f"JWT_KEY={KEY}"])
+def test_no_cache_keeps_a_notes_secret(project, text):
+    project.note("conventions/staging", f"# Staging\nUse {text}")
+    project.run("search", "staging")
+    project.run("check", code=1)
+    assert KEY.lower() not in private_files(project).lower()
+
+
 def test_no_record_holds_any_of_a_key(project):
     body = [noise(64, seed=seed) for seed in range(25)]
     agent = Agent(project)
