@@ -18,8 +18,8 @@ WAITING = f"{STORE}/.local"
 NO_DOWNLOAD = "MEMFILES_NO_DOWNLOAD"
 
 _FAILURES_KEPT = 50
-# A claim this old is of a process that was killed.
-_CLAIM_SECONDS = 600
+# A claim this old may be of a process that was killed, or whose worktree was removed before it began.
+_CLAIM_SECONDS = 120
 
 
 def utc_now() -> str:

@@ -9,9 +9,8 @@ from __future__ import annotations
 import marshal
 import os
 import zlib
+from functools import cached_property
 
-from memfiles.enforce.cues import table
-from memfiles.enforce.cues.table import CueTable
 from memfiles.enforce.guard import Guard
 from memfiles.repo import cache, patterns, state
 from memfiles.repo.location import STORE, Repo
@@ -20,6 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from memfiles.enforce.cues.table import CueTable
     from memfiles.store.loading import Deadline
     from memfiles.store.snapshot import Snapshot
 
@@ -39,10 +39,15 @@ class HookIndex:
         self.version: str = data["version"]
         self.recording: bool = data["recording"]
         self.answers_failures: bool = data["answers_failures"]
-        self.cues = CueTable(data["cues"])
         self.has_all_cues: bool = data["has_all_cues"]
-        self.judges_turns = bool(data["guards"] or self.cues)
+        self.judges_turns = bool(data["guards"] or data["cues"])
         self._patterns: tuple[dict[str, bytes], list[tuple[str, str, bytes]]] | None = None
+
+    @cached_property
+    def cues(self) -> CueTable:
+        from memfiles.enforce.cues.table import CueTable  # The hook after a call does without it.
+
+        return CueTable(self._data["cues"])
 
     def guards(self) -> list[Guard]:
         """Return the guards that are in force."""
@@ -143,6 +148,7 @@ def _version(snapshot: Snapshot) -> str:
 
 def _describe(snapshot: Snapshot, version: str, deadline: Deadline | None) -> dict[str, Any]:
     """Return an index's data, still without stamps."""
+    from memfiles.enforce.cues import table
     from memfiles.enforce.from_notes import cues_of, guards_of
 
     checksums: dict[str, list[bytes]] = {}

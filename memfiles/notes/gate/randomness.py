@@ -47,8 +47,8 @@ _EXTENSION = r"\.(?:[a-z]{1,5}|[a-z]{1,3}\d)$"
 
 def random_values(text: str, most_usual: float) -> Iterator[tuple[int, int]]:
     """Yield where each random value or UUID starts and ends. They may overlap. No part of a file's path counts."""
-    for word in re.finditer(r"\S{8,}", text) if _may_have_one(text) else ():
-        if not _may_have_one(word[0]):
+    for word in re.finditer(r"\S{8,}", text) if may_have_one(text) else ():
+        if not may_have_one(word[0]):
             continue
         for value in re.compile(_QUOTED_OR_ASSIGNED).finditer(text, *word.span()):
             is_one_value = not re.search(r"[/.:,;~]|%\w\W%", value[0]) and not _opens_with_name(value[0])
@@ -66,7 +66,7 @@ def is_hex(value: str) -> bool:
     return not value.strip("0123456789abcdef") or not value.strip("0123456789ABCDEF")
 
 
-def _may_have_one(text: str) -> bool:
+def may_have_one(text: str) -> bool:
     """Whether a word is long, and has a digit or some capitals. Most commands have none, and need no pattern."""
     for word in text.split():
         if len(word) >= _SHORTEST and (not _DIGITS.isdisjoint(word) or sum(map(str.isupper, word)) > 1):
@@ -107,7 +107,7 @@ def _is_path(value: str) -> bool:
 
 def _looks_random(value: str, most_usual: float) -> bool:
     value = value[:_LONGEST_READ]
-    if not value.isascii() or len(set(value)) < _FEWEST_PAIRS or not _may_have_one(value):
+    if not value.isascii() or len(set(value)) < _FEWEST_PAIRS or not may_have_one(value):
         return False
     # Hexadecimal digits make usual pairs by chance. They may follow a vendor's prefix.
     tail = re.split(r"[-_]", value)[-1]

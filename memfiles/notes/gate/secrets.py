@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from memfiles.notes.gate import credentials
+from memfiles.notes.gate import randomness
 from memfiles.notes.gate.disguises import readings
 
 _REDACTED = "[redacted]"
@@ -142,6 +142,10 @@ def redact_captured(text: str) -> str:
     This is for what is recorded without anyone's asking, where a false alarm costs little.
     """
     text = redact_freely(text)
+    if not randomness.may_have_one(text):
+        return text
+    from memfiles.notes.gate import credentials  # Most commands have no such value.
+
     return _without(text, _merged(_Secret(span, "") for span in credentials.private_values_in(text)))
 
 
@@ -188,6 +192,8 @@ def _find_secrets(text: str) -> list[_Secret]:
 
 def _find_credentials(text: str) -> list[_Secret]:
     """Return the credentials that are no placeholders, and that no narrower rule has found."""
+    from memfiles.notes.gate import credentials
+
     spans = [(start, end) for start, end in credentials.credentials_in(text) if not _is_placeholder(text[start:end])]
     known = {at for secret in _find_secrets(text) for at in range(secret.start, secret.end)} if spans else set()
     return _merged(_Secret(span, credentials.WHAT) for span in spans if known.isdisjoint(range(*span)))
