@@ -39,7 +39,7 @@ class Claude(Host):
     title = "Claude Code"
     lends_hooks = True
 
-    def is_of_same_reply(self, event: Event, earlier_call: str, refused_ns: int) -> bool:
+    def is_of_same_reply(self, event: Event, earlier_call: str) -> bool:
         """Whether the transcript has both calls in one message."""
         messages = {}
         for row in last_rows(event.transcript, b'"tool_use"'):

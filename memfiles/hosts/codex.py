@@ -51,7 +51,7 @@ class Codex(Host):
             event.error = text(payload, "tool_response") or "failed"
         return event
 
-    def is_of_same_reply(self, event: Event, earlier_call: str, refused_ns: int) -> bool:
+    def is_of_same_reply(self, event: Event, earlier_call: str) -> bool:
         """Whether the transcript has this call, and no output of the earlier one before it."""
         rows = last_rows(event.transcript, b'"call_id"')
         has_earlier = any(text(row, "payload", "call_id") == earlier_call for row in rows)

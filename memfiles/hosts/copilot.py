@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-import time
 
 from memfiles.hosts.host import AGENTS_FILE, Diagnosis, Host, nested_reply
-from memfiles.hosts.payloads import Answer, Event, Payload, at, content, items, last_rows, text
+from memfiles.hosts.payloads import Answer, Event, Payload, at, content, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,10 +35,14 @@ class Copilot(Host):
     def read(self, payload: Payload) -> Event | None:
         """Return the event. A failed command comes as a success, with its exit code at the end of its output."""
         event = super().read(payload)
+        if not event:
+            return None
+        # Its calls have no ids, but those of one reply share a timestamp.
+        event.call = text(payload, "timestamp")
         result = text(payload, "tool_result", "text_result_for_llm")
         output, _, status = result.rstrip().rpartition("<")
         has_failed = "with exit code " in status and not status.endswith(" 0>")
-        if event and event.command:
+        if event.command:
             event.output = output
             event.error = (output or "failed") if has_failed else event.error
         return event
@@ -53,15 +56,9 @@ class Copilot(Host):
         # Called through Claude Code's settings, it looks for the denial in Claude Code's place.
         return denial | nested_reply(payload, answer)
 
-    def is_of_same_reply(self, event: Event, earlier_call: str, refused_ns: int) -> bool:
-        """Whether the model's latest reply had several calls, and came before the refusal. Its calls have no ids."""
-        transcript = os.path.join(self.transcripts_folder(), "session-state", event.session, "events.jsonl")
-        for row in last_rows(transcript, b'"assistant.message"')[-1:]:
-            refused_at = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(refused_ns // 10**9))
-            milliseconds = refused_ns // 10**6 % 1000
-            is_earlier = text(row, "timestamp") <= f"{refused_at}.{milliseconds:03}Z"
-            return is_earlier and len(items(row, "data", "toolRequests")) > 1
-        return False
+    def is_of_same_reply(self, event: Event, earlier_call: str) -> bool:
+        """Whether both calls have one timestamp. Its transcript can't tell, since it is written with a delay."""
+        return bool(event.call) and event.call == earlier_call
 
     def is_caller(self) -> bool:
         # The variable alone wouldn't do, since a Claude Code that Copilot started inherits it.

@@ -105,7 +105,7 @@ class Host(Protocol):
         """Return the JSON for stdout. Text in its place goes to stderr, with exit code 2."""
         return nested_reply(payload, answer)
 
-    def is_of_same_reply(self, event: Event, earlier_call: str, refused_ns: int) -> bool:
+    def is_of_same_reply(self, event: Event, earlier_call: str) -> bool:
         """Whether the model made a tool call together with an earlier one, and so before it had that one's refusal.
 
         Calls whose hooks run side by side are told by their times, so this is for a host that runs them in turn.

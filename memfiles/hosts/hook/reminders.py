@@ -137,7 +137,7 @@ def _repeats(run: HookRun, action: Action, match: Resemblance, earlier: Raised, 
 
 def _was_sent_after(run: HookRun, earlier: Raised) -> bool:
     event = run.event
-    return event.received_ns > earlier.at and not run.host.is_of_same_reply(event, earlier.call_id, earlier.at)
+    return event.received_ns > earlier.at and not run.host.is_of_same_reply(event, earlier.call_id)
 
 
 def _override(run: HookRun, raised: Raised) -> None:

@@ -66,6 +66,15 @@ def test_a_call_of_the_same_reply_is_no_repeat(project, tmp_path):
     assert [bool(agent.would("Bash", command=PUSH)) for agent in agents] == [True, True, False]
 
 
+def test_copilots_calls_of_one_reply_are_known_by_their_timestamp(project):
+    is_denied = []
+    for timestamp in ("2026-03-01T10:00:00.100Z", "2026-03-01T10:00:00.100Z", "2026-03-01T10:00:00.400Z"):
+        agent = Agent(project, timestamp=timestamp)
+        payload = agent.payload("PreToolUse", tool_name="Bash", tool_input={"command": PUSH})
+        is_denied.append('"deny"' in project.run("hook", "copilot", stdin=payload).stdout)
+    assert is_denied == [True, True, False]
+
+
 def test_a_refusal_names_three_notes_and_a_turn_gets_five(project, agent):
     for number in range(4):
         project.note(f"conventions/tool{number}", f"Never run `tool{number} sync`")
