@@ -35,7 +35,8 @@ class Event:
     """`moment` is start, resume, compacted, prompt, before, after, stop (a turn's end) or end (a session's).
 
     A subagent's events name an `agent`. Paths are as the host gave them. `error` is set if the tool failed, and
-    `output` has what a command printed. `call` is the host's id for a tool call, in its `transcript`.
+    `output` has what a command printed. `call` is the host's id for a tool call, in its `transcript`. For a host
+    without such ids, it is a value that the calls of one reply share.
     """
 
     def __init__(self, moment: str, session: str, cwd: str) -> None:
