@@ -116,7 +116,7 @@ def test_inputs_are_data_and_bad_ones_are_named(origin):
     clone = checkout(origin, "topic")
     assert "1 added" in act(clone, INPUT_BASE="origin/main", INPUT_STRICT="true")[1]
     clone.git("remote", "set-head", "origin", "main")
-    assert clone.git("rev-parse", "HEAD~1")[:9] in act(clone, INPUT_BASE="HEAD~1")[1]
+    assert clone.git("rev-parse", "HEAD~1")[:12] in act(clone, INPUT_BASE="HEAD~1")[1]
     for base in ("nope", "--help", "$(touch made)", "main:made"):
         assert f"{base} is not a known branch" in act(clone, 1, INPUT_BASE=base)[0]
     assert not (clone.root / "made").exists()

@@ -165,5 +165,5 @@ def test_a_note_that_a_revert_restored_has_the_history_of_log(visit, project, de
     changes = project.json("log", "port")["changes"]
     assert len(changes) == 4
     expect(page.locator(".history strong")).to_have_text([change["change"].capitalize() for change in changes])
-    expect(page.locator(".history p code")).to_have_text([change["commit"][:9] for change in changes])
+    expect(page.locator(".history p code")).to_have_text([change["commit"][:12] for change in changes])
     expect(page.locator(".history ins")).to_have_text("443")

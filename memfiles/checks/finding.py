@@ -13,8 +13,6 @@ from memfiles.notes.markdown import code_span
 # The gravest first. A notice is what only a newer edition's rules find: it is shown, and fails nothing.
 SEVERITIES = ("error", "warning", "notice")
 
-_MOST_NAMED = 3
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -74,13 +72,6 @@ def gated(text: str, allow: Sequence[str] = ()) -> str:
     if threats:
         return f"(withheld, since it holds {threats[0].what})"
     return scan.defuse(text)
-
-
-def first_few(texts: Sequence[str]) -> str:
-    """Return the first few texts as a list, and a count of the rest."""
-    named = ", ".join(texts[:_MOST_NAMED])
-    rest = len(texts) - _MOST_NAMED
-    return f"{named} and {rest:,} more" if rest > 0 else named
 
 
 def _defused(text: str) -> str:

@@ -16,6 +16,7 @@ from memfiles.notes import markdown
 from memfiles.repo import git
 from memfiles.repo.git import FileChange
 from memfiles.repo.location import STORE, Repo
+from memfiles.store.repo_files import is_plain
 
 # These tell of a mistake or of an imported record's evidence, which needn't be in the code.
 _PAST_SECTIONS = ("tried", "wrong because", "record", "history", "alternatives", "considered options")
@@ -223,7 +224,7 @@ def _names(text: str, is_code: bool) -> Iterator[tuple[str, bool, int]]:
 
 def _could_be_in_code(path: str) -> bool:
     """Whether a path leads straight down from the root, and not into the store."""
-    return not path.startswith(STORE) and {"", ".", ".."}.isdisjoint(path.split("/"))
+    return not path.startswith(STORE) and is_plain(path)
 
 
 def _past_and_forbidden(text: str) -> tuple[set[int], set[int]]:

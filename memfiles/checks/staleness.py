@@ -289,7 +289,7 @@ def _deleted_finding(stale: StaleReference, note: str, line: int, *, has_files: 
     edit = command("edit", note)
     retire = command("retire", note)
     if mention:
-        evidence = f"{name_in_finding(stale.file) or 'the repo'} had it in {stale.commit[:10]}"
+        evidence = f"{name_in_finding(stale.file) or 'the repo'} had it in {git.abbreviated(stale.commit)}"
         message = f"`{shown}` is no longer in the code ({evidence}); run {edit}, or {retire}"
     elif has_files:
         message = f"{shown} is gone; take it out of `paths` with {edit}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memfiles.checks.enforced import enforced_guards, is_trusted
-from memfiles.checks.finding import first_few, gated
+from memfiles.checks.finding import gated
 from memfiles.enforce import cues, stopping
 from memfiles.enforce.action import Action, Rewrite, text_on_disk
 from memfiles.enforce.cues import Cue, quiet
@@ -15,6 +15,7 @@ from memfiles.notes.note import RULE_KINDS, Note, guards_by_kind
 from memfiles.repo import git
 from memfiles.repo.location import Repo
 from memfiles.repo.script import Script
+from memfiles.repo.text import first_few
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 

@@ -9,7 +9,7 @@ from memfiles.enforce.cues import Cue
 from memfiles.enforce.cues.table import NoteCue
 from memfiles.enforce.guard import Guard
 from memfiles.notes.markdown import sections
-from memfiles.notes.note import Note
+from memfiles.notes.note import RULE_KINDS, Note
 from memfiles.push.lines import Lines
 from memfiles.push.templates import Templates, render_message, with_fallback
 from memfiles.repo import programs
@@ -22,8 +22,6 @@ _TOKENS = 250
 MOST_REASONS = 3
 _MOST_FIX_CHARACTERS = 2000
 _CUES_AT_ONCE = 100
-# The order in which notes' cues are derived, when there may not be time for all.
-_URGENT_KINDS = ("correction", "convention")
 
 
 class NoteCues(NamedTuple):
@@ -63,7 +61,8 @@ def cues_of(snapshot: Snapshot, entries: Sequence[Entry], deadline: Deadline | N
     entries = [
         entry for entry in entries if snapshot.config.reminders and (not entry.in_pack or entry.origin in enforced)
     ]
-    entries.sort(key=lambda entry: entry.kind not in _URGENT_KINDS)
+    # Rules come first, since there may not be time for all.
+    entries.sort(key=lambda entry: entry.kind not in RULE_KINDS)
 
     def derive(missing: list[Entry]) -> dict[Entry, object]:
         from memfiles.enforce.cues import derive  # Most runs find every note's cues in the cache.

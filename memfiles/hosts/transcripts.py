@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memfiles.errors import InvalidFileError
 from memfiles.hosts.host import Host, all_hosts, load_host
-from memfiles.hosts.payloads import Payload, at, content, first_text, is_notification, last_rows, text
+from memfiles.hosts.payloads import Payload, at, content, edits_of, first_text, is_notification, last_rows, text
 from memfiles.repo import programs
 
 # A longer row is a picture or a dump, and is passed over without being held.
@@ -255,9 +255,9 @@ def _adds_note(script: str) -> bool:
 
 
 def _edit_step(arguments: object) -> Step:
-    new = first_text(arguments, "new_string", "new_str") or content(arguments, "content")
-    new = new or text(arguments, "file_text")
-    return Step("edit", new[:_KEPT_CHARACTERS], file=first_text(arguments, "file_path", "path"))
+    file = first_text(arguments, "file_path", "path")
+    new = "\n".join(edit.new for edit in edits_of(file, arguments))
+    return Step("edit", new[:_KEPT_CHARACTERS], file=file)
 
 
 def _rows(path: str) -> Iterator[tuple[str, Payload]]:

@@ -11,6 +11,7 @@ from memfiles.importers.firmness import Firmness
 from memfiles.importers.pages import Page
 from memfiles.notes import front_matter
 from memfiles.notes.note import Content
+from memfiles.notes.prose import introduces
 
 _INDEX = "MEMORY.md"
 _TYPES = ("user", "feedback", "project", "reference")
@@ -102,9 +103,7 @@ def _content(page: Page) -> Content:
     if _type(page) != "feedback" and not is_untyped_rule:
         return Content(kind="memory", title=title, body=body)
     has_one_reason = sum(part.label.lower() == "why" for part in found) <= 1
-    opens_with_paragraph = document.parse(page.text)[0].kind == "paragraph" and not firmness.ends_in_colon(
-        first_sentence
-    )
+    opens_with_paragraph = document.parse(page.text)[0].kind == "paragraph" and not introduces(first_sentence)
     if level and has_one_reason and opens_with_paragraph:
         title = first_sentence
         body = rest

@@ -10,7 +10,8 @@ learns must not change which notes a team's files give.
 import re
 from enum import IntEnum
 
-from memfiles.notes.prose import one_line, sentences
+from memfiles.notes.fragments import CROSSES
+from memfiles.notes.prose import introduces, one_line, sentences
 from memfiles.notes.tokens import estimate
 
 
@@ -282,14 +283,13 @@ _NO_OR_ONLY = re.compile(r"(?i)no |only ")
 _KANA = re.compile("[\u3040-\u30ff]")
 # Chinese gives orders with these. In Japanese they are nouns: 不要 is "not needed", and not "do not".
 _NOUNS_IN_JAPANESE = re.compile("不要|不得|保持|^使用(?!する)")
-_CROSSES = ("❌", "🚫", "⛔", "✗", "✘")
 
 
 def of(text: str) -> Firmness:
     """Return the firmness of the firmest sentence in a text."""
     levels = [Firmness.DESCRIBES]
     levels += map(_of_sentence, sentences(plain(text)))
-    if text.lstrip().startswith(_CROSSES):
+    if text.lstrip().startswith(CROSSES):
         levels.append(Firmness.WARNS)
     return max(levels)
 
@@ -323,7 +323,7 @@ def is_whole_order(sentence: str) -> bool:
     """Whether a sentence says what it forbids or requires, as "Never log tokens" does and "Never do this" doesn't."""
     words = from_first_word(sentence)
     opening = OPENS_BAN.match(words) or _OPENS_DUTY.match(words)
-    if not opening or ends_in_colon(words) or POINTS_AHEAD.search(words) or POINTS_BACK.search(words):
+    if not opening or introduces(words) or POINTS_AHEAD.search(words) or POINTS_BACK.search(words):
         return False
     action = words[opening.end() :].strip()
     return of_opening(action) == Firmness.INSTRUCTS and not action.lower().startswith("do ")
@@ -365,10 +365,6 @@ def without_false_orders(text: str) -> str:
 def word_count(text: str) -> int:
     """Return about how many words a text has, in scripts without spaces too."""
     return len(_WORD.findall(text))
-
-
-def ends_in_colon(text: str) -> bool:
-    return text.rstrip("*_ \n").endswith((":", "："))
 
 
 def split_after(text: str, count: int) -> tuple[str, str]:

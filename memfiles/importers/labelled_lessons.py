@@ -12,7 +12,7 @@ from memfiles.importers.parts import Part
 from memfiles.importers.split_notes import SplitNote, are_over_examples, path_of
 from memfiles.notes import dates
 from memfiles.notes.note import Content
-from memfiles.notes.prose import one_line
+from memfiles.notes.prose import introduces, one_line
 
 # What is left of a heading around its date, or before its title.
 _AROUND_DATE = re.compile(r"(?i)\W*?(?:[\[(]|\*\*|date: ){0,3}\0(?:[\])]|\*\*){0,2}[\s:|—–-]*(?:\*\*\s)?")
@@ -197,7 +197,7 @@ class _Run:
         if self._is_list:
             return unit.kind != "code"
         last = self._units[-1]
-        starts_list = unit.kind == "item" and last.kind != "item" and not firmness.ends_in_colon(last.text)
+        starts_list = unit.kind == "item" and last.kind != "item" and not introduces(last.text)
         return self._has_fix and starts_list
 
     def lessons(self) -> Iterator[_Lesson]:
@@ -237,7 +237,7 @@ def _cells(row: str) -> list[str]:
 def _is_beyond_doubt(lesson: _Lesson, section: Section) -> bool:
     """Whether a lesson among instructions names its mistake, and is no sample of how to write one."""
     before = [block for block in section.blocks if block.end <= lesson.line]
-    is_introduced = bool(before) and before[-1].kind == "paragraph" and firmness.ends_in_colon(before[-1].text)
+    is_introduced = bool(before) and before[-1].kind == "paragraph" and introduces(before[-1].text)
     is_sample = is_introduced or are_over_examples(section.headings)
     labels = [part.label.lower() for part in parts.with_story_as_mistake(lesson.parts)]
     has_mistake = any(parts.section_for(label) == parts.TRIED and label != "wrong" for label in labels)

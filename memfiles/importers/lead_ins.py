@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from memfiles.importers import document, firmness
 from memfiles.importers.document import Heading, Headings, MarkdownBlock
-from memfiles.importers.firmness import Firmness, ends_in_colon
-from memfiles.notes.prose import sentences
+from memfiles.importers.firmness import Firmness
+from memfiles.notes.prose import introduces, sentences
 
 # A lead-in longer than this would drown each rule that it was copied into, so its list stays whole.
 LONG_LEAD_IN = 100
@@ -19,7 +19,7 @@ def split(paragraph: MarkdownBlock, below: MarkdownBlock) -> tuple[Headings, Mar
     earlier, last = firmness.split_after(text, len(sentences(text)) - 1)
     # Earlier sentences may govern the list too: "Never do these. The worst are:".
     may_govern = [sentence for sentence in sentences(earlier) if not firmness.is_whole_order(sentence)]
-    if Heading(" ".join(may_govern)).is_binding or not ends_in_colon(last):
+    if Heading(" ".join(may_govern)).is_binding or not introduces(last):
         earlier = ""
         last = text
     if len(Heading(last).label) > LONG_LEAD_IN:
@@ -106,7 +106,7 @@ def over_subsections(block: MarkdownBlock) -> Heading | None:
 
 
 def _points_ahead(text: str) -> bool:
-    return ends_in_colon(text) or bool(firmness.POINTS_AHEAD.search(firmness.plain(text)))
+    return introduces(text) or bool(firmness.POINTS_AHEAD.search(firmness.plain(text)))
 
 
 def casts_doubt(block: MarkdownBlock) -> bool:
@@ -119,7 +119,7 @@ def casts_doubt(block: MarkdownBlock) -> bool:
 
 def introduces_sample(block: MarkdownBlock) -> bool:
     """Whether a paragraph presents the quotation below it, as "Word an error like this:" does and "Rule:" doesn't."""
-    if block.kind != "paragraph" or not ends_in_colon(block.text):
+    if block.kind != "paragraph" or not introduces(block.text):
         return False
     lead_in = Heading(block.text)
     is_only_label = firmness.word_count(lead_in.words) <= 1 or lead_in.is_generic

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memfiles.importers import document, firmness
 from memfiles.importers.document import MarkdownBlock
 from memfiles.notes import markdown
-from memfiles.notes.prose import one_line
+from memfiles.notes.prose import introduces, one_line
 
 TRIED = "Tried"
 REASON = "Wrong because"
@@ -177,7 +177,7 @@ def _tried_sections(text: str, *, has_reason: bool) -> list[str]:
             return whole
         return [f"## {TRIED}\n{document.without_bold(tried)}", f"## Attempts\n{text}"]
     first_sentence, story = document.title_and_body(text)
-    if firmness.ends_in_colon(first_sentence) or not story.strip() or blocks[0].kind != "paragraph":
+    if introduces(first_sentence) or not story.strip() or blocks[0].kind != "paragraph":
         return whole
     return [f"## {TRIED}\n{first_sentence}", f"## {'What happened' if has_reason else REASON}\n{story.strip()}"]
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from memfiles.importers import document, firmness
 from memfiles.importers.document import Heading, Headings, MarkdownBlock
-from memfiles.importers.firmness import Firmness, ends_in_colon
+from memfiles.importers.firmness import Firmness
 from memfiles.notes.note import Content
-from memfiles.notes.prose import one_line, sentences
+from memfiles.notes.prose import introduces, one_line, sentences
 
 # A list or a command longer than this doesn't fit after its colon in a line of the block.
 _LONG_LIST = 180
@@ -53,7 +53,7 @@ def _demand_and_explanation(text: str, binding: Headings) -> tuple[str, str]:
     """Return a paragraph up to its firmest sentence, or to its first firm one if that is too long, and the rest."""
     levels = list(map(firmness.of, sentences(text)))
     # Whatever went into the body would lose its "Never", and a list must follow its colon directly.
-    if any(heading.imposes for heading in binding) or not any(levels) or ends_in_colon(text):
+    if any(heading.imposes for heading in binding) or not any(levels) or introduces(text):
         return one_line(text), ""
     firmest = levels.index(max(levels))
     demand, explanation = firmness.split_after_exceptions(text, firmest + 1)
@@ -135,7 +135,7 @@ def are_over_examples(headings: Headings) -> bool:
 
 def is_incomplete(text: str, under: list[MarkdownBlock]) -> bool:
     """Whether the block could show a text only without what its colon introduces."""
-    return ends_in_colon(text) and not (under and fits_after_colon(under[0]))
+    return introduces(text) and not (under and fits_after_colon(under[0]))
 
 
 def fits_after_colon(block: MarkdownBlock) -> bool:

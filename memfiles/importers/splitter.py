@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from memfiles.importers import document, firmness, lead_ins, outline
 from memfiles.importers.document import Heading, Headings, MarkdownBlock
-from memfiles.importers.firmness import Firmness, ends_in_colon, from_first_word, word_count
+from memfiles.importers.firmness import Firmness, from_first_word, word_count
 from memfiles.importers.lead_ins import LONG_LEAD_IN
 from memfiles.importers.split_notes import (
     SplitNote,
@@ -28,7 +28,7 @@ from memfiles.importers.split_notes import (
     nearest,
     rule_note,
 )
-from memfiles.notes.prose import closed
+from memfiles.notes.prose import closed, introduces
 
 # Lists nested deeper than this stay whole.
 _MAX_DEPTH = 4
@@ -210,7 +210,7 @@ def _rules_in_prose(block: MarkdownBlock, following: MarkdownBlock | None, headi
     if not _is_one_paragraph(block) or are_over_examples(headings):
         return []
     text = document.unquoted(block)
-    if ends_in_colon(text):
+    if introduces(text):
         if following and _introduces_command(text, following, headings):
             return [rule_note(headings, text, [following], block.line)]
         return []
@@ -415,7 +415,7 @@ def _depend_on_neighbours(items: list[_ListItem]) -> bool:
     """Whether some item can't be understood without the one before it or after it."""
     for item in items:
         text = from_first_word(item.text)
-        is_label = ends_in_colon(text) or firmness.OPENS_BAN.fullmatch(text)
+        is_label = introduces(text) or firmness.OPENS_BAN.fullmatch(text)
         labels_next = is_label and item is not items[-1]
         if not item.under and (labels_next or firmness.PAIRED.match(text)):
             return True
@@ -429,7 +429,7 @@ def _completes_lead_in(block: MarkdownBlock, lead_in: Heading, share: float) -> 
     """Whether a list is the end of its lead-in's sentence, when `share` of its items read as rules."""
     if len(lead_in.label) > LONG_LEAD_IN or firmness.TOGETHER.search(lead_in.words):
         return True
-    is_open_sentence = word_count(lead_in.words) > 3 and ends_in_colon(lead_in.text)
+    is_open_sentence = word_count(lead_in.words) > 3 and introduces(lead_in.text)
     if not is_open_sentence or not firmness.of(lead_in.label):
         return False
     return share < 0.5 and fits_after_colon(block)

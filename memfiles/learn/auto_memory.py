@@ -15,6 +15,7 @@ from memfiles.notes.gate.secrets import redact_captured
 from memfiles.notes.note import Content
 from memfiles.repo import files
 from memfiles.repo.location import Repo
+from memfiles.repo.text import decode_leniently, with_lf
 from memfiles.store import drafts
 from memfiles.store.drafts import Draft
 
@@ -40,7 +41,7 @@ def remembered(path: str, root: str) -> Iterator[Sighting]:
     if len(data) > _MOST_BYTES:
         raise InvalidFileError(path, 1, "this is too long for a memory; bring it in with `memfiles import`")
     time = stamp_of_seconds(int(os.path.getmtime(path)))
-    text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace(f"{root}/", "")
+    text = with_lf(decode_leniently(data)).replace(f"{root}/", "")
     source = SourceFile(path, text, now=time, is_outside=True)
     if not auto_memory.detect(source):
         return

@@ -14,7 +14,7 @@ from memfiles.learn.same_rule import RuleIndex, are_at_odds, wording_key
 from memfiles.learn.sightings import Kept, Sighting, checksum
 from memfiles.notes.layout import ending_of
 from memfiles.notes.markdown import sections
-from memfiles.notes.note import Content, Note
+from memfiles.notes.note import RULE_KINDS, Content, Note
 from memfiles.push import counts
 from memfiles.repo import files
 from memfiles.store import drafts, writer
@@ -109,7 +109,7 @@ class _Run:
         notes = self._snapshot.notes(self._snapshot.knowledge)
         self._by_ending = {ending_of(note.id): note for note in notes}
         self._by_source = {checksum(note.source): note for note in notes if note.source}
-        self._by_title = {note.title: note for note in notes if note.kind in ("convention", "correction")}
+        self._by_title = {note.title: note for note in notes if note.kind in RULE_KINDS}
         self._index = RuleIndex([*self._by_title, *(_title(sighting) for lesson in lessons for sighting in lesson)])
         for title in self._by_title:
             self._index.add(title)

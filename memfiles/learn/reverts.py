@@ -221,9 +221,9 @@ def _draft(revert: _Revert, why: str, paths: tuple[str, ...], *, is_explained: b
     """Return the draft for a revert. `why` is empty if its message gives no reason."""
     commit = revert.commit
     if revert.original:
-        tried = f"The change in commit {revert.original.name[:10]}."
+        tried = f"The change in commit {git.abbreviated(revert.original.name)}."
     else:
-        tried = f"The change that {commit.name[:10]} undid."
+        tried = f"The change that {git.abbreviated(commit.name)} undid."
     if why:
         fix = "Don't redo it without solving that problem."
         confidence = 0.7 if is_explained else 0.5
@@ -237,7 +237,7 @@ def _draft(revert: _Revert, why: str, paths: tuple[str, ...], *, is_explained: b
         tried=tried,
         why=why,
         fix=fix,
-        evidence={f"Commit {commit.name[:10]}": message},
+        evidence={f"Commit {git.abbreviated(commit.name)}": message},
         confidence=confidence,
         source=f"revert:{commit.name}",
         paths=paths,

@@ -13,7 +13,9 @@ _END = re.compile(r"""(?:<|&lt;)/?[a-z][^<>]{0,200}>|[.!?:;]["'”’)]*(?: |$)|
 _STARTS_BLOCK = re.compile(r"\s*(?:$|[-*+•] |\d+[.)] |#+ |\||```|~~~)")
 _MARGIN = re.compile(r"(?:[\s>]|[-*+•] |\d+[.)] |#+ |\[[ xX]\] )*")
 _ALL_BUT_FLAGS = re.compile(r"(?P<flag>(?<![\w-])-[A-Za-z]{1,4}\b)|\w+")
-_CROSS = re.compile("[❌🚫⛔✗✘]\ufe0f? ?")
+# Signs that stand for "do not".
+CROSSES = ("❌", "🚫", "⛔", "✗", "✘")
+_CROSS = re.compile(f"[{''.join(CROSSES)}]\ufe0f? ?")
 _BEFORE_FIRST_WORD = re.compile(r"^[^\w-]+")
 
 

@@ -32,11 +32,16 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def cut(text: str, length: int) -> str:
-    """Return a text that is longer than `length` up to its last whole word there, and an ellipsis."""
+def cut(text: str, length: int, ending: str = " …") -> str:
+    """Return a text that is longer than `length` up to its last whole word there, and the ending.
+
+    A "word" that fills half of the room is cut itself: it is a URL, or a sentence in a script without spaces.
+    """
     if len(text) <= length:
         return text
-    return text[:length].rsplit(" ", 1)[0] + " …"
+    last_space = text.rfind(" ", length // 2, length)
+    end = length if last_space == -1 else last_space
+    return text[:end].rstrip() + ending
 
 
 def sentences(text: str) -> list[str]:
@@ -88,7 +93,7 @@ def statements(markdown: str) -> list[str]:
 
 def introduces(sentence: str) -> bool:
     """Whether a sentence ends with a colon."""
-    return sentence.rstrip("*_").endswith((":", "："))
+    return sentence.rstrip("*_ \n").endswith((":", "："))
 
 
 def capitalised(sentence: str) -> str:

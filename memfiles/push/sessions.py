@@ -18,6 +18,7 @@ from memfiles.push.journal import Journal, files_by_session, folder, journals
 from memfiles.push.session_summary import SessionSummary, last_stretch, summarize
 from memfiles.repo import files, git, state
 from memfiles.repo.location import Repo
+from memfiles.repo.text import first_few
 from memfiles.store.private import require_unnamed
 from memfiles.store.store import Store
 
@@ -179,10 +180,9 @@ def _files_changed(session: SessionSummary) -> list[str]:
     """Return a sentence that names the last files changed, or none."""
     if not session.changed:
         return []
-    named = ", ".join(f"`{file}`" for file in session.changed[-_MOST_NAMED:])
-    if len(session.changed) > _MOST_NAMED:
-        named += f" and {len(session.changed) - _MOST_NAMED} more"
-    return [f"Changed {named}."]
+    files = [f"`{file}`" for file in session.changed]
+    last_ones_first = files[-_MOST_NAMED:] + files[:-_MOST_NAMED]
+    return [f"Changed {first_few(last_ones_first, _MOST_NAMED)}."]
 
 
 def _title(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from memfiles.notes.markdown import sections
-from memfiles.notes.note import MOVED_PREFIX, Note
+from memfiles.notes.note import MOVED_PREFIX, RULE_KINDS, Note
 from memfiles.notes.prose import closed, introduces, sentences, statements
 from memfiles.notes.tokens import estimate
 from memfiles.push import essentials
@@ -60,9 +60,7 @@ def summarize(note: Note, room: int | None = None, *, as_first_release: bool = F
     for part in ("title", "fix", "text"):
         dropped = available[part][len(taken[part]) :]
         if dropped:
-            taken[part] += map(
-                closed, essentials.limits_among(dropped, kept, is_rule=note.kind in ("convention", "correction"))
-            )
+            taken[part] += map(closed, essentials.limits_among(dropped, kept, is_rule=note.kind in RULE_KINDS))
     return _joined(taken)
 
 
@@ -71,7 +69,7 @@ def _find_substance(note: Note, available: dict[str, list[str]]) -> str | None:
     parts = ("text",) if essentials.decision_in(note) else ("text", "why")
     part = next((part for part in parts if available[part]), None)
     if part:
-        if note.kind not in ("convention", "correction"):
+        if note.kind not in RULE_KINDS:
             available[part][0] = essentials.shortened_description(available[part][0])
         return part
     opening = essentials.opening(essentials.decision_in(note) or note.body)
@@ -135,7 +133,7 @@ def _sentences_by_part(note: Note) -> dict[str, list[str]]:
     if note.kind == "skill":
         nothing: dict[str, list[str]] = {part: [] for part in PARTS}
         return nothing | {"title": parts["title"], "when": parts["when"][:1]}
-    if note.kind in ("convention", "correction"):
+    if note.kind in RULE_KINDS:
         parts["text"] += _other_sections(found)
     if introduces(note.title):
         parts["title"] = statements(f"{note.title}\n\n{found['']}") or parts["title"]

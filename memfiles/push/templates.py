@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from memfiles.errors import InvalidFileError
 from memfiles.notes.prose import one_line
+from memfiles.repo.checksums import sha256
 from memfiles.repo.text import decode, encodable
 from memfiles.store.entry import TEMPLATES
 from memfiles.store.snapshot import Snapshot, remedy
@@ -167,6 +168,4 @@ def _holes(value: object, texts: list[str]) -> object:
 
 
 def _digest(value: object) -> str:
-    import hashlib
-
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:24]
+    return sha256(json.dumps(value))[:24]

@@ -109,6 +109,11 @@ def resolve(repo: Repo, revision: str) -> str | None:
     return found if found and found.isalnum() else None
 
 
+def abbreviated(commit: str) -> str:
+    """Return the start of a commit's name, to show. It is long enough to be the only one in a large repo."""
+    return commit[:12]
+
+
 def head(repo: Repo) -> str | None:
     """Return the commit that is checked out, or None before the first commit."""
     return resolve(repo, "HEAD")

@@ -84,6 +84,13 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def first_few(texts: list[str] | tuple[str, ...], most: int = 3) -> str:
+    """Return the first few texts as a list, and a count of the rest."""
+    named = ", ".join(texts[:most])
+    rest = len(texts) - most
+    return f"{named} and {rest:,} more" if rest > 0 else named
+
+
 def common_start(old: list[str], new: list[str]) -> int:
     """Return how many lines or words both lists start with."""
     shorter = min(len(old), len(new))

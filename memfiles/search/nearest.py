@@ -22,6 +22,7 @@ from memfiles.notes.note import Content, Note
 from memfiles.notes.words import terms
 from memfiles.repo.location import Repo
 from memfiles.repo.state import refresh_caches_later
+from memfiles.search.weights import FEW_NOTES
 from memfiles.store.entry import Entry
 from memfiles.store.snapshot import Snapshot
 
@@ -52,7 +53,6 @@ _SHORT_NOTE = 40  # A note with more terms has some by chance, so one of those w
 _KEY_TERMS = 14
 _MOST_PER_TERM = 40
 _MOST_COMPARED = 8
-_FEW_NOTES = 10  # In a smaller store, a word that most notes have may still be rare.
 _MOST_ON_A_SUBJECT = 12
 _SHORT_TITLE = 8  # Longer titles share words by chance.
 _WORD = re.compile(r"\w+(?:[-./]\w+)*")
@@ -187,7 +187,7 @@ class Nearness:
         self._titles = {note.id: note.title for note in notes}
         counted = [_counted_terms(note.title, note.body[:_MOST_CHARACTERS]) for note in notes]
         self._having = Counter(chain.from_iterable(counted))
-        rarity = {term: math.log((len(notes) + _FEW_NOTES) / count) for term, count in self._having.items()}
+        rarity = {term: math.log((len(notes) + FEW_NOTES) / count) for term, count in self._having.items()}
         self.vectors: dict[str, dict[str, float]] = {}
         for note, counts in zip(notes, counted, strict=True):
             weights = {term: count * rarity[term] for term, count in counts.items()}

@@ -22,8 +22,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memfiles.errors import MemfilesError
-from memfiles.notes.layout import name_of
-from memfiles.notes.note import FOLDERS, Content, Note
+from memfiles.notes.layout import ENDING_LENGTH, name_of
+from memfiles.notes.note import FOLDERS, RULE_KINDS, Content, Note
 from memfiles.notes.prose import cut, one_line
 from memfiles.repo import files, state
 from memfiles.repo.checksums import sha256
@@ -37,7 +37,6 @@ from memfiles.store.store import Store
 DRAFTS = "drafts"
 SEEN = "seen"
 
-_RANDOM_CHARACTERS = 5
 _QUOTE_CHARACTERS = 600
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -132,7 +131,7 @@ def note_that_says(snapshot: Snapshot, content: Content) -> Note | None:
     wordings = snapshot.wordings(snapshot.knowledge)
     ban = forbidden(content.title) if content.kind == "correction" else None
     if ban:
-        rules = [entry for entry in wordings if entry.kind in ("convention", "correction") and not entry.paths]
+        rules = [entry for entry in wordings if entry.kind in RULE_KINDS and not entry.paths]
         for note in snapshot.notes([entry for entry in rules if ban - {WITHOUT} <= wordings[entry].subject]):
             if forbidden(note.title) == ban:
                 return note
@@ -194,7 +193,7 @@ def _keyless(repo: Repo) -> _Keyless:
 
 def _folder_and_slug(path: str) -> tuple[str, str]:
     """Return a draft's folder, and the part of its id that comes from the title."""
-    return os.path.basename(os.path.dirname(path)), id_of(path)[:-_RANDOM_CHARACTERS]
+    return os.path.basename(os.path.dirname(path)), id_of(path)[:-ENDING_LENGTH]
 
 
 def hash_of(key: str) -> str:

@@ -13,14 +13,14 @@ from memfiles.notes.note import Note
 from memfiles.repo import git, history
 from memfiles.repo.cache import Cache
 from memfiles.repo.location import STORE
+from memfiles.repo.text import first_few
 from memfiles.store import forgotten, revisions, trees
 from memfiles.store.changes import Change, Difference, Version, differences, versions
-from memfiles.store.snapshot import Snapshot
+from memfiles.store.snapshot import MOST_CANDIDATES, Snapshot
 from memfiles.store.store import Store
 from memfiles.store.trees import FileVersion, blob_of_mode
 
 _COMMITS_AT_ONCE = 400
-_MOST_CANDIDATES = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,7 +157,7 @@ def _file_named(reference: str, snapshot: Snapshot | None, events: Sequence[Note
         raise NotFoundError(f"there is no note {reference!r}, now or in the history; find its id with `memfiles log`")
     names = sorted({name_of(file) for file in found})
     if len(names) > 1:
-        shown = ", ".join(names[:_MOST_CANDIDATES])
+        shown = first_few(names, MOST_CANDIDATES)
         raise MemfilesError(f"{reference!r} fits {shown}; give more of the id", code="ambiguous")
     return found[0]
 

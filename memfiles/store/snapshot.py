@@ -12,6 +12,7 @@ from memfiles.notes.config import CONFIG_FILE, Config, Pin
 from memfiles.notes.layout import ENDING_LENGTH, ending_of
 from memfiles.notes.note import Note
 from memfiles.repo.cache import Cache
+from memfiles.repo.text import first_few
 from memfiles.store.entry import Entry, Trouble
 from memfiles.store.feedback import Vote, feedback_factor
 from memfiles.store.sources import Sources
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from memfiles.notes.compare import Wording
 
 _RANDOM_ENDING = re.compile(r"-((?![a-z]{5}|\d{5})[a-z\d]{5})$")
-_MOST_CANDIDATES = 8
+# How many notes an error names when a reference fits several.
+MOST_CANDIDATES = 8
 
 
 class Snapshot:
@@ -221,9 +223,7 @@ class Snapshot:
                 f"there is no note {reference!r}; find its id with `memfiles search`, "
                 "a past one with `log`, or a draft with `review`"
             )
-        shown = ", ".join(list(matches)[:_MOST_CANDIDATES])
-        if len(matches) > _MOST_CANDIDATES:
-            shown += ", ..."
+        shown = first_few(list(matches), MOST_CANDIDATES)
         raise MemfilesError(f"{reference!r} fits {len(matches)} notes ({shown}); give more of the id", code="ambiguous")
 
     def _partial_matches(self, part: str) -> dict[str, Entry]:

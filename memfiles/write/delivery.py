@@ -156,7 +156,7 @@ def _recent_firings(repo: Repo, guard: Guard) -> str:
     if len(commits) == 1:
         return f"It would {'have' if fired else 'not have'} {verb} the only commit so far."
     return f"It would have {verb} {len(fired)} of the last {len(commits)} commits" + (
-        f", most recently {fired[0][:9]}." if fired else "."
+        f", most recently {git.abbreviated(fired[0])}." if fired else "."
     )
 
 

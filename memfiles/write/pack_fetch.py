@@ -56,7 +56,9 @@ def fetch(repo: Repo, url: str, commit: str) -> None:
         _fetch_commit(scratch, url, commit)
         tree = trees.committed_tree(scratch, commit)
         if not any(file.startswith(f"{STORE}/") for file in tree):
-            raise MemfilesError(f"{url} has no {STORE}/ in commit {commit[:12]}; run `memfiles init` there and push")
+            raise MemfilesError(
+                f"{url} has no {STORE}/ in commit {git.abbreviated(commit)}; run `memfiles init` there and push"
+            )
         notes = _wanted_notes(tree)
         config = {file: blob for file, blob in tree.items() if file == CONFIG_FILE}
         with _explaining_failure(scratch, url):
@@ -71,7 +73,7 @@ def _fetch_commit(scratch: Repo, url: str, commit: str) -> None:
         found = git.fetch_commit(scratch, commit)
     if not found:
         raise MemfilesError(
-            f"{url} has no commit {commit[:12]}, so its history may have been rewritten; "
+            f"{url} has no commit {git.abbreviated(commit)}, so its history may have been rewritten; "
             "run `memfiles pack update` to pin its latest",
             code="not_found",
         )

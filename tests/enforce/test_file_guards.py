@@ -192,7 +192,7 @@ def test_writing_a_guard_says_how_often_it_would_have_fired(project):
     project.write("api/schema.yaml", "debug: 1\n")
     last = project.commit()
     said = project.memory.add_convention("Regenerate", paths=["api/schema.yaml"], guard_with="api/client.ts").delivery
-    assert f"fired on 1 of the last 2 commits, most recently {last[:9]}" in said
+    assert f"fired on 1 of the last 2 commits, most recently {last[:12]}" in said
     assert "fired on 1 of the last 2" in project.memory.add_convention("Stay quiet", guard_code="debug").delivery
 
 

@@ -33,7 +33,7 @@ def test_a_revert_is_drafted_with_its_reason_and_files(project):
     [note] = project.memory.learn()
     assert note.title == "“Cache the prices” was tried and reverted"
     assert (note.paths, note.source, note.confidence) == (("src/prices.py",), f"revert:{commit}", 0.7)
-    assert f"{tried[:10]}.\n\n## Wrong because\n{WHY}\n\n## Fix" in note.body
+    assert f"{tried[:12]}.\n\n## Wrong because\n{WHY}\n\n## Fix" in note.body
     assert "example.com" not in note.body
     assert project.memory.learn() == []
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memfiles.notes.prose import sentences, statements
+from memfiles.notes.prose import cut, sentences, statements
 
 
 @pytest.mark.parametrize(
@@ -19,3 +19,15 @@ def test_sentences(expected):
 def test_what_a_colon_introduces_stays_with_it():
     text = "Be careful. **Never:**\n\n- Force push.\n- Hardcode\n  secrets\n\nRun:\n```sh\nmake test\n```\n## Next\nNo."
     assert statements(text) == ["Be careful.", "**Never:** Force push; Hardcode secrets", "Run: `make test`"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Never deploy today", "Never deploy today"),
+        ("Never deploy on a Friday evening", "Never deploy on a …"),
+        ("API 的响应必须在三十秒之内返回，否则网关会断开连接", "API 的响应必须在三十秒之内返回，否则 …"),
+    ],
+)
+def test_a_long_text_is_cut_at_a_word_unless_little_would_be_left(text, expected):
+    assert cut(text, 20) == expected

@@ -109,11 +109,11 @@ def test_the_log_tells_a_story_in_words(project, commits):
     project.memory.retire("packages", reason="No more JavaScript")
     retired = project.commit(date="2026-07-01T12:00:00Z")
     assert project.run("log", "packages").stdout.splitlines() == [
-        f"2026-07-01 Dev {retired[:9]}",
+        f"2026-07-01 Dev {retired[:12]}",
         '  retired convention "Use pnpm" [packages]: No more JavaScript',
-        f"2026-06-01 Dev {moved[:9]}",
+        f"2026-06-01 Dev {moved[:12]}",
         '  moved convention "Use pnpm" [packages] from conventions/pnpm.md',
-        f"2026-05-10 Dev {commits['may'][:9]}",
+        f"2026-05-10 Dev {commits['may'][:12]}",
         '  added convention "Use pnpm" [pnpm]',
     ]
     assert story(project, "pnpm") == story(project, "packages")

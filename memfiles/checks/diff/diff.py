@@ -1,6 +1,5 @@
 """What a range, or a move of a pack's pin, changes in memory, as data."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -162,7 +161,7 @@ def pack_changes(store: Store, old: Pin | None, new: Pin | None) -> NoteChanges:
     name = next(pin.name for pin in (new, old) if pin)
     missing = [*before.missing, *after.missing]
     if missing:
-        commits = " and ".join(dict.fromkeys(pin.commit[:12] for pin in missing))
+        commits = " and ".join(dict.fromkeys(git.abbreviated(pin.commit) for pin in missing))
         cause = f"the notes of pack {name} are not compared, since this machine lacks {commits}"
         changes.warnings.append(f"{cause}; `memfiles pack update --locked` fetches what the server still has")
         return changes
@@ -321,12 +320,11 @@ def _affected(changed_code: list[str], after: Snapshot, differences: Sequence[Di
     entries = [entry for entry in _unchanged(after, differences) if entry.path_lines and entry.origin == "repo"]
     if not entries:
         return
-    files_at = _files_by_prefix(changed_code)
+    changed = patterns.Listing(changed_code)
 
     @cache
     def covered(pattern: str) -> list[str]:
-        prefix = patterns.anchor(pattern)
-        return [file for file in files_at.get(prefix, ()) if patterns.covers(pattern, file)]
+        return list(changed.covered(pattern))
 
     def specificity(entry: Entry) -> tuple[object, bool]:
         matching = filter(covered, entry.paths)
@@ -341,16 +339,6 @@ def _affected(changed_code: list[str], after: Snapshot, differences: Sequence[Di
         for path in entry.paths:
             files.update(map(shown, covered(path)))
         yield Affected(note.id, note.kind, note.title, tuple(sorted(files)))
-
-
-def _files_by_prefix(files: Sequence[str]) -> dict[str, list[str]]:
-    """Return the files by their own path, and by each folder above them. The root is the empty name."""
-    found = defaultdict(list)
-    for file in files:
-        parts = file.split("/")
-        for depth in range(len(parts) + 1):
-            found["/".join(parts[:depth])].append(file)
-    return found
 
 
 def _problem(error: InvalidFileError) -> str:

@@ -17,11 +17,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memfiles.checks.code_history import Renames
-from memfiles.checks.finding import first_few, name_in_diff, pattern_in_diff, setting_in_diff
+from memfiles.checks.finding import name_in_diff, pattern_in_diff, setting_in_diff
 from memfiles.notes.config import CONFIG_FILE, Pin
 from memfiles.notes.markdown import code_span
 from memfiles.notes.note import guards_by_kind
-from memfiles.repo import patterns
+from memfiles.repo import git, patterns
+from memfiles.repo.text import first_few
 from memfiles.store.changes import Difference, Version, versions
 from memfiles.store.entry import TEMPLATES, Entry
 from memfiles.store.snapshot import Snapshot
@@ -90,7 +91,7 @@ def of_pin(old: Pin | None, new: Pin | None) -> Iterator[Reach]:
     if old and old.url != new.url:
         yield _in_config("pack", f"The pack {name} now comes from {setting_in_diff(new.url)}")
     if old and old.commit != new.commit:
-        move = f"from {code_span(old.commit[:12])} to {code_span(new.commit[:12])}"
+        move = f"from {code_span(git.abbreviated(old.commit))} to {code_span(git.abbreviated(new.commit))}"
         yield _in_config("pack", f"The pack {name} moves {move}")
     if new.guards != bool(old and old.guards):
         state = "now" if new.guards else "no longer"

@@ -10,13 +10,14 @@ from typing import NamedTuple
 from memfiles.checks.diff.diff import BlockChanges, NoteChanges, Outdated, Review
 from memfiles.checks.diff.reach import changed_templates
 from memfiles.checks.diff.resembling import Resembling
-from memfiles.checks.finding import first_few, gated, name_in_diff, pattern_in_diff
+from memfiles.checks.finding import gated, name_in_diff, pattern_in_diff
 from memfiles.errors import InvalidFileError
 from memfiles.notes import markdown
 from memfiles.notes.config import Pin
 from memfiles.notes.markdown import code_span
 from memfiles.notes.note import Content, guards_by_kind
-from memfiles.repo.text import common_start, decode
+from memfiles.repo import git
+from memfiles.repo.text import common_start, decode, first_few
 from memfiles.store.changes import Difference, Version
 from memfiles.store.entry import TEMPLATES
 from memfiles.store.snapshot import Snapshot, describe
@@ -89,8 +90,8 @@ class Report(NamedTuple):
 def report(review: Review) -> Report:
     """Lay out what a range changes."""
     old, new = review.ends
-    start = code_span(old[:9]) if old else "the start"
-    end = code_span(new[:9]) if new else "the work tree"
+    start = code_span(git.abbreviated(old)) if old else "the start"
+    end = code_span(git.abbreviated(new)) if new else "the work tree"
     sections = [
         *_note_sections(review.notes),
         ReportSection(
@@ -119,7 +120,7 @@ def pack_report(changes: NoteChanges, old: Pin, new: Pin) -> Report:
     """Lay out what moving a pack's pin changes in its notes."""
     of_notes = [reach for reach in changes.reaches if reach.id]
     sections = _note_sections(NoteChanges(changes.differences, changes.successors, of_notes, changes.warnings))
-    commits = f"{code_span(old.commit[:9])} to {code_span(new.commit[:9])}"
+    commits = f"{code_span(git.abbreviated(old.commit))} to {code_span(git.abbreviated(new.commit))}"
     return Report(commits, _summary(changes), [section for section in sections if section.items])
 
 

@@ -6,7 +6,7 @@ from memfiles.enforce import code_tokens, cues
 from memfiles.enforce.code_tokens import STRING
 from memfiles.enforce.cues import Cue
 
-_DEFINING = ("def", "function", "func", "fn", "fun", "class")
+DEFINING = ("def", "function", "func", "fn", "fun", "class")
 _IMPORTING = ("import", "from", "require", "require_relative", "use", "using")
 _USING = ("(", ".", "::", "!")
 _BEFORE_COMMAND = ("", ";", "|", "&&", "||", "(", "!", "if", "then", "do", "else")
@@ -60,7 +60,7 @@ class Code:
                 ends = range(at, min(at + _LONGEST_GAP, self._statement_end(at - 1)) + 1)
                 return any(self._matches_at(parts[number + 1 :], end) for end in ends)
             if part == cues.NO_MEMBER:
-                if self._token(at - 1) in (".", "->", "::", *_DEFINING):
+                if self._token(at - 1) in (".", "->", "::", *DEFINING):
                     return False
             elif part == cues.NO_CALL:
                 if self._token(at) == "(":
@@ -76,7 +76,7 @@ class Code:
         found = []
         for at in self._places.get(name, ()):
             before = self._token(at - 1)
-            is_used = self._token(at + 1) in _USING and before not in (".", "->", *_DEFINING)
+            is_used = self._token(at + 1) in _USING and before not in (".", "->", *DEFINING)
             if self._is_shell:
                 is_used = before in _BEFORE_COMMAND or self.lines[at - 1] != self.lines[at]
             if is_used or before in _IMPORTING or self._is_sql:

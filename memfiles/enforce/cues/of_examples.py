@@ -12,13 +12,12 @@ from memfiles.enforce import cues
 from memfiles.enforce.code_tokens import STRING, is_name, tokenize
 from memfiles.enforce.cues import Cue
 from memfiles.enforce.cues import vocabulary as known
-from memfiles.enforce.cues.in_code import Code, fits
+from memfiles.enforce.cues.in_code import DEFINING, Code, fits
 
 _MOST_TOKENS = 120
 _LONGEST_STRETCH = 6
 _MOST_STRETCHES = 2
 _PUNCTUATION = frozenset("()[]{},.;:=")
-_DEFINING = ("def", "function", "func", "fn", "class")
 _NOT_JAVASCRIPT = r"^\s*(?:def |except\b|from \S+ import |(?:if|for|while|with|class) .*:$)|\b(?:None|True|False)\b"
 _NOT_PYTHON = r"^\s*(?:const|let|var|function|export|throw) |=>|[=!]==|&&|\|\||\) \{"
 
@@ -183,7 +182,7 @@ def _plain_or_wildcard(tokens: list[str], at: int, is_named: bool, is_only_wrong
     if not is_name(token):
         wildcard = cues.ANY_STRING if token.startswith(STRING) else cues.ANY_NUMBER
         return (token, _OF_OPERATOR) if is_named else (wildcard, _OF_PUNCTUATION)
-    if known.is_placeholder(token) or (previous in _DEFINING and not is_named):
+    if known.is_placeholder(token) or (previous in DEFINING and not is_named):
         return cues.ANY_VALUE, _OF_ANY_VALUE
     if token in known.COMMON_NAMES:
         return token, _OF_COMMON_WORD

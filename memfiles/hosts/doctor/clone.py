@@ -48,7 +48,7 @@ def check_packs(store: Store) -> Iterator[Check]:
     for pin in pins:
         pack = store.pack(pin)
         if pack.missing:
-            message = f"{pin.name} is left out, since this machine lacks its commit {pin.commit[:12]}"
+            message = f"{pin.name} is left out, since this machine lacks its commit {git.abbreviated(pin.commit)}"
             yield Check("packs", WARNING, message, "memfiles pack update --locked")
         elif pack.troubles:
             entry, troubles = next(iter(pack.troubles.items()))

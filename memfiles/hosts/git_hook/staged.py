@@ -7,7 +7,7 @@ from memfiles.errors import InvalidFileError, MemfilesError
 from memfiles.repo import cache, files, git, state
 from memfiles.repo.git import FileChange
 from memfiles.repo.location import STORE, Repo
-from memfiles.repo.text import decode, decode_leniently
+from memfiles.repo.text import decode, decode_leniently, first_few
 
 _CONFIG_BYTES = 64 * 1024
 _MOST_SHOWN = 10
@@ -61,10 +61,7 @@ def check_code(repo: Repo, *, notes_changed: bool) -> tuple[bool, list[str]]:
         places.setdefault(guard, []).append(f"{file}:{number}")
     feedback.record_guards_fired(repo, {guard.id: guard.confidence for guard in places})
     for guard, lines in places.items():
-        shown = ", ".join(lines[:_MOST_SHOWN])
-        if len(lines) > _MOST_SHOWN:
-            shown += f" and {len(lines) - _MOST_SHOWN} more"
-        messages.append(f"{shown}: {code.explain(guard)}")
+        messages.append(f"{first_few(lines, _MOST_SHOWN)}: {code.explain(guard)}")
     return False, [*messages, "nothing was committed, because that repeats a recorded mistake"]
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from memfiles.checks.enforced import enforced_guards
-from memfiles.checks.finding import first_few, gated, name_in_diff
+from memfiles.checks.finding import gated, name_in_diff
 from memfiles.enforce import cues, from_notes, stopping
 from memfiles.enforce.action import Action
 from memfiles.enforce.cues import quiet
@@ -21,6 +21,7 @@ from memfiles.push import counts
 from memfiles.push.templates import render_message
 from memfiles.repo import git
 from memfiles.repo.location import owner_of
+from memfiles.repo.text import first_few
 from memfiles.store import feedback
 
 if TYPE_CHECKING:

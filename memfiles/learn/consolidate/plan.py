@@ -3,7 +3,6 @@
 Steps change the plan, and nothing on disk.
 """
 
-import hashlib
 import json
 import tomllib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -21,6 +20,7 @@ from memfiles.notes.parse import reference, wikilinks
 from memfiles.notes.prose import one_line
 from memfiles.push.templates import Templates, shipped
 from memfiles.repo import git, state
+from memfiles.repo.checksums import sha256
 from memfiles.repo.location import STORE
 from memfiles.search.nearest import Nearness
 from memfiles.store import feedback, writer
@@ -252,7 +252,7 @@ class Opinions:
             return {}
         shown = [_as_shown(note) for note in notes[:_MOST_SHOWN]]
         question = json.dumps([self._model, self._templates.version(template), shown])
-        key = hashlib.sha256(question.encode()).hexdigest()
+        key = sha256(question)
         if key in self._unanswered:
             return {}
         if key in self._answers:

@@ -17,7 +17,7 @@ from memfiles.notes.note import KINDS, Content, Note
 from memfiles.notes.tokens import estimate
 from memfiles.push.block_files import BlockFiles
 from memfiles.repo import files, git
-from memfiles.repo.text import decode
+from memfiles.repo.text import decode, first_few
 from memfiles.store import drafts, feedback, writer
 from memfiles.store.changes import Change
 from memfiles.store.drafts import Draft
@@ -128,10 +128,7 @@ def retire_orphans(plan: Plan) -> None:
     for name in plan.once("orphans", partial(_orphans, plan)):
         note = plan.notes[name]
         if note.status == "active":
-            paths = ", ".join(note.paths[:_MOST_PATHS_NAMED])
-            if len(note.paths) > _MOST_PATHS_NAMED:
-                paths += ", …"
-            _retire(plan, note, f"its files are gone: {paths}")
+            _retire(plan, note, f"its files are gone: {first_few(note.paths, _MOST_PATHS_NAMED)}")
 
 
 def _orphans(plan: Plan) -> list[str]:

@@ -1,7 +1,6 @@
 """GitHub's review comments, as `gh api` prints them, and what to say when it has printed something else."""
 
 import io
-import json
 import os
 import re
 import sys
@@ -12,6 +11,7 @@ from memfiles.errors import InvalidFileError
 from memfiles.hosts.payloads import Payload, text
 from memfiles.learn.pull_requests import json_stream
 from memfiles.repo import files
+from memfiles.repo.text import decode_leniently
 from memfiles.store.drafts import shortened
 
 COMMAND = "gh api --paginate repos/OWNER/REPO/pulls/comments"
@@ -51,7 +51,7 @@ def is_from_github(path: str) -> bool:
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     head = files.read(path, _HEAD_BYTES) or b""
-    return bool(_REPLY.search(head.decode(json.detect_encoding(head), "replace")))
+    return bool(_REPLY.search(decode_leniently(head)))
 
 
 def read(stream: io.BufferedReader, name: str) -> Iterator[Comment]:

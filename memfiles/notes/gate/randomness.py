@@ -9,7 +9,8 @@ from collections.abc import Iterator
 _SHORTEST = 8
 _DIGITS = frozenset("0123456789")
 
-# For each letter, those that commonly follow it in English and in code.
+# For each letter, those that commonly follow it in English and in code. The table in `tokens` is fitted to what
+# a tokenizer splits, and sizes committed blocks. This one also passes names such as `sql` and `json`, and can be tuned.
 _FOLLOWERS = {
     "a": "bcdfgiklmnprstuvwxy", "b": "aeilorsuy", "c": "acehiklortu", "d": "abdeilorsu", "e": "abcdefglmnpqrstvwxy",
     "f": "aefilortu", "g": "aehilnorsu", "h": "aeiortu", "i": "abcdefglmnoprstvxz", "j": "aeosu", "k": "aeis",

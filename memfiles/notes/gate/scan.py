@@ -7,6 +7,7 @@ from memfiles.notes.gate.disguises import readings, strip_invisible
 from memfiles.notes.gate.injection import find_injections
 from memfiles.notes.gate.markup import defuse_markup
 from memfiles.notes.gate.secrets import credentials_by_line, redact, redact_captured, redact_values, secrets_by_line
+from memfiles.repo.checksums import sha256
 from memfiles.repo.text import with_lf
 
 __all__ = ["Threat", "credentials", "defuse", "redact", "redact_captured", "redact_values", "scan"]
@@ -57,6 +58,4 @@ def defuse(text: str) -> str:
 
 def _fingerprint(code: str, matched: str) -> str:
     """Return the digest that configs list under `allow`, which is why it may never change."""
-    import hashlib  # It loads OpenSSL, which a clean note should not pay for.
-
-    return hashlib.sha256(f"{code}:{matched}".encode()).hexdigest()[:12]
+    return sha256(f"{code}:{matched}")[:12]

@@ -1,7 +1,6 @@
 """A sentence model in ONNX form, run in this process: finding or downloading its files, opening it, and running it."""
 
 import contextlib
-import hashlib
 import json
 import os
 import re
@@ -13,6 +12,7 @@ from typing import Any
 
 from memfiles.notes.prose import one_line
 from memfiles.repo import files, state
+from memfiles.repo.checksums import sha256
 from memfiles.search.models import ModelError, Vector, unit
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
@@ -255,4 +255,4 @@ def _runtime() -> Any:
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+    return sha256(text)[:16]

@@ -10,6 +10,7 @@ import click
 from memfiles.errors import MemfilesError, UsageError
 from memfiles.memory import Memory
 from memfiles.notes.note import KINDS, LINK_TYPES, Note
+from memfiles.repo import git
 from memfiles.repo.location import Repo
 from memfiles.repo.patterns import split_list
 from memfiles.store.revisions import Moment, moment_of
@@ -49,7 +50,7 @@ class App:
         moment = moment_of(self.store.repo, as_of, self.store.clock())
         self.as_of = {"commit": moment.commit}
         if moment.commit and not self.json:
-            output.remark(f"As of {moment.time}, in commit {moment.commit[:12]}.")
+            output.remark(f"As of {moment.time}, in commit {git.abbreviated(moment.commit)}.")
         return moment
 
     def paths(self, typed: Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ import click
 from memfiles.errors import MemfilesError
 from memfiles.notes.layout import ending_of
 from memfiles.notes.note import OUTCOMES, Note
+from memfiles.notes.prose import cut
 from memfiles.repo import files
 from memfiles.ui.cli import output
 from memfiles.ui.cli.app import App, AppGroup, command
@@ -265,9 +266,7 @@ def _contradiction_text(pair: Contradiction) -> str:
 
 
 def _title_and_id(title: str, note_id: str) -> str:
-    if len(title) > _TITLE_CHARACTERS:
-        title = title[: _TITLE_CHARACTERS - 1].rstrip() + "…"
-    return f'"{title}" ' + output.dim(f"[{note_id}]")
+    return f'"{cut(title, _TITLE_CHARACTERS)}" ' + output.dim(f"[{note_id}]")
 
 
 def _say_total(result: Consolidation) -> None:

@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from memfiles.notes.note import Note
-from memfiles.repo.text import escape_controls
+from memfiles.notes.prose import cut
+from memfiles.repo import git
+from memfiles.repo.text import escape_controls, first_few
 from memfiles.store.snapshot import random_ending
 
 if TYPE_CHECKING:
@@ -180,7 +182,7 @@ def _fields(note: "Shown", file: str) -> dict[str, object]:
     fields["counts"] = ", ".join(f"{name.replace('_', ' ')} {times:,}" for name, times in note.counts.items() if times)
     added = note.added
     if added:
-        fields["added"] = f"by {added['author']} on {added['time'][:10]}, in {added['commit'][:12]}"
+        fields["added"] = f"by {added['author']} on {added['time'][:10]}, in {git.abbreviated(added['commit'])}"
     return fields
 
 
@@ -206,9 +208,7 @@ def _print_entry(note: Note, title: str, lines: Sequence[str], *, first: bool) -
         say(f"  {line}")
     facts = note.id + _marks(note)
     if note.paths:
-        facts += f", about {', '.join(note.paths[:_MOST_PATHS])}"
-    if len(note.paths) > _MOST_PATHS:
-        facts += ", …"
+        facts += f", about {first_few(note.paths, _MOST_PATHS)}"
     say(f"  {kind(note)} {dim(facts)}")
 
 
@@ -243,4 +243,4 @@ def _fit_line(text: str, used: int) -> str:
     room = max(shutil.get_terminal_size().columns - used, 20)
     if len(text) <= room:
         return text
-    return text[: room - 1] + "…"
+    return cut(text, room - 1, "…")

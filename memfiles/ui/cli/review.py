@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 import click
 
 from memfiles.checks.finding import Finding, fails, printable
+from memfiles.repo import git
 from memfiles.repo.text import encodable
 from memfiles.ui.cli import output
 from memfiles.ui.cli.app import App, command, complete_id
@@ -183,7 +184,7 @@ def _log_text(changes: Sequence[Logged]) -> str:
     """Return a line for each commit, and below it one for each of its changes."""
     lines = []
     for (time, author, commit), of_commit in groupby(changes, attrgetter("time", "author", "commit")):
-        lines.append(f"{time[:10]} {output.bold(author)} {output.dim(commit[:9])}")
+        lines.append(f"{time[:10]} {output.bold(author)} {output.dim(git.abbreviated(commit))}")
         for change in of_commit:
             verb = click.style(change.change, fg=_CHANGE_COLOURS.get(change.change, "yellow"))
             note = f'{change.kind} "{change.title}" [{printable(change.id)}]'

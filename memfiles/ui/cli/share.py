@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from memfiles.notes.config import CONFIG_FILE, Pin
+from memfiles.repo import git
 from memfiles.ui.cli import output
 from memfiles.ui.cli.app import App, AppGroup, command
 
@@ -107,7 +108,7 @@ def _summary(pack: Pack, preposition: str = "at") -> str:
         facts.append("private")
     if pack.guards:
         facts.append("guards enforced")
-    return f"{output.bold(pack.name)} {preposition} {pack.commit[:12]} ({', '.join(facts)})"
+    return f"{output.bold(pack.name)} {preposition} {git.abbreviated(pack.commit)} ({', '.join(facts)})"
 
 
 def _commit_advice(app: App) -> str:

@@ -13,6 +13,7 @@ import click
 
 from memfiles.hosts import HOSTS
 from memfiles.repo.location import STORE
+from memfiles.repo.text import first_few
 from memfiles.ui.cli import output
 from memfiles.ui.cli.app import App, command
 from memfiles.ui.cli.output import count
@@ -195,9 +196,7 @@ def _say_pushes(report: DoctorReport) -> None:
         return
     output.say(output.bold("Last pushes"))
     for push in report.pushes:
-        ids = ", ".join(push.ids[:_MOST_IDS])
-        if len(push.ids) > _MOST_IDS:
-            ids += f" and {len(push.ids) - _MOST_IDS} more"
+        ids = first_few(push.ids, _MOST_IDS)
         _say_timed(push.time, f"{push.moment}: {push.why}")
         output.say(f"      {_printable(ids) or 'no notes'}")
     output.say()

@@ -15,9 +15,10 @@ from memfiles import __version__
 from memfiles.errors import MemfilesError, NotFoundError, UsageError
 from memfiles.notes.gate import scan
 from memfiles.notes.note import Note
+from memfiles.notes.prose import cut
 from memfiles.push.templates import shipped
 from memfiles.ui.mcp.handshake import serve_stdio
-from memfiles.ui.mcp.tools import TOOLS, Tool, ToolCall, read_arguments, shortened
+from memfiles.ui.mcp.tools import TOOLS, Tool, ToolCall, read_arguments
 
 _NOTES = "memfiles://notes/"
 _MARKDOWN = "text/markdown"
@@ -147,7 +148,7 @@ def _resource(note: Note) -> types.Resource:
     return types.Resource(
         uri=_NOTES + quote(note.id, safe=""),
         name=scan.defuse(note.id),
-        title=shortened(note.title, _TITLE_CHARACTERS),
+        title=cut(note.title, _TITLE_CHARACTERS),
         mime_type=_MARKDOWN,
     )
 
@@ -163,4 +164,4 @@ def _read_resource(folder: str, uri: str) -> types.ReadResourceResult:
 
 def _safe_message(problem: Exception | str) -> str:
     """Return a message shortened and defused. It may quote a file's name or an argument, which no gate has seen."""
-    return scan.defuse(shortened(str(problem), _MESSAGE_CHARACTERS))
+    return scan.defuse(cut(str(problem), _MESSAGE_CHARACTERS))

@@ -9,6 +9,7 @@ from memfiles.checks.verdicts import quick_verdicts
 from memfiles.errors import NotFoundError, UsageError
 from memfiles.memory import Memory
 from memfiles.notes.note import KINDS, Note
+from memfiles.notes.prose import cut
 from memfiles.push.lines import Lines
 from memfiles.push.live import cautions
 from memfiles.push.templates import Templates, with_fallback
@@ -184,17 +185,17 @@ class ToolCall:
         lines = with_fallback(self._snapshot, partial(self._lines, entries), self.warnings.append)
         while sum(map(len, lines)) > _LIST_CHARACTERS:
             lines.pop()
-        asked = [shortened(path, _PATH_CHARACTERS) for path in paths[:_MOST_PATHS]]
+        asked = [cut(path, _PATH_CHARACTERS) for path in paths[:_MOST_PATHS]]
         return self.render("mcp-notes.md.j2", lines=lines, omitted=len(notes) - len(lines), paths=asked)
 
     def render_note(self, note: Note) -> str:
         """Return one note with its facts and its body."""
         return self.render(
             "mcp-note.md.j2",
-            title=shortened(note.title, _LINE_CHARACTERS),
+            title=cut(note.title, _LINE_CHARACTERS),
             ended=note.status in ("retired", "superseded"),
             facts=_facts(note),
-            body=shortened(note.body, _BODY_CHARACTERS),
+            body=cut(note.body, _BODY_CHARACTERS),
             cut=len(note.body) > _BODY_CHARACTERS,
             file=note.file,
         )
@@ -223,19 +224,12 @@ class ToolCall:
             text = lines.text(entry)
             if text:
                 ending = f" … [{self._snapshot.short_id(entry)}]"
-                texts.append(shortened(text, _LINE_CHARACTERS, ending))
+                texts.append(cut(text, _LINE_CHARACTERS, ending))
         return texts
 
     @cached_property
     def _snapshot(self) -> Snapshot:
         return self._store.worktree()
-
-
-def shortened(text: str, most: int, ending: str = " …") -> str:
-    """Return a text or, if it is over `most` characters, that many and the ending."""
-    if len(text) <= most:
-        return text
-    return text[:most].rstrip() + ending
 
 
 def _labels(verdicts: Mapping[str, str], branch: Branch, entry: Entry) -> list[str]:
@@ -256,7 +250,7 @@ def _facts(note: Note) -> list[tuple[str, str]]:
     for name, value in values.items():
         text = ", ".join(value) if isinstance(value, tuple) else value
         if text:
-            facts.append((name.replace("_", " "), shortened(text, _FACT_CHARACTERS)))
+            facts.append((name.replace("_", " "), cut(text, _FACT_CHARACTERS)))
     return facts
 
 

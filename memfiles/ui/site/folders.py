@@ -61,4 +61,4 @@ class Folders:
         if path in self._inside:
             return False
         # Of a path that git doesn't know, only the name can say, as `main.py` and `Makefile` do.
-        return "." in posixpath.basename(path) or path.endswith("file")
+        return patterns.looks_like_file(path) or path.endswith("file")

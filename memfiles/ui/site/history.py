@@ -150,7 +150,7 @@ def _change(event: NoteEvent, contents: Mapping[str, Content | None]) -> dict[st
         "change": event.change,
         "time": event.time,
         "author": event.author,
-        "commit": event.commit[:9],
+        "commit": git.abbreviated(event.commit),
         "from": scan.redact(former_file or ""),
         "diffs": _diffs(contents.get(old_key), contents.get(new_key), event.fields),
         "hidden": event.title in ("(withheld)", "(unreadable)"),
