@@ -27,6 +27,7 @@ EDITION_ADVICE = (
 
 # The keys that a misspelt one is taken for. A warning about `edition` could fail a check that passed before.
 _KEYS = ("format", "prewarm", "prewarm.budget", "prewarm.files", "allow", "packs")
+_KEYS_OF_EDITION_2 = (*_KEYS, "reminders")
 
 _PACK_KEYS = ("name", "url", "commit", "guards")
 _PACK_NAME = r"[a-z][a-z0-9_-]{0,39}"
@@ -122,9 +123,9 @@ def read_config(data: bytes, file: str = CONFIG_FILE) -> Config:
         lines[f"prewarm.{name}"] = lines["prewarm"]
     # A slip in one pack's entry must not take the repo's own notes and guards away.
     packs, problems = usable_pins(values.get("packs", []), file, lines.get("packs", 1))
-    problems += _misspelt_keys(lines, file)
     # The first release passes over any value here, so none is an error.
     edition = _whole_number(values.get("edition")) or 1
+    problems += _misspelt_keys(lines, _KEYS_OF_EDITION_2 if edition >= EDITION else _KEYS, file)
     try:
         reminders = parse.flag(values.get("reminders", "true"))
     except ValueError as error:
@@ -196,14 +197,14 @@ def _section(value: object) -> dict[str, Any]:
     return {key.lower(): item for key, item in value.items()}
 
 
-def _misspelt_keys(lines: dict[str, int], file: str) -> list[ConfigProblem]:
-    """Return a problem for each unknown key that is close to a known one. `lines` has the line of each key."""
+def _misspelt_keys(lines: dict[str, int], keys: tuple[str, ...], file: str) -> list[ConfigProblem]:
+    """Return a problem for each unknown key that is close to one of `keys`. `lines` has the line of each."""
     from difflib import get_close_matches
 
-    known = {_last_part(name): name for name in _KEYS}
+    known = {_last_part(name): name for name in keys}
     problems = []
     for name, line in lines.items():
-        if name in _KEYS:
+        if name in keys:
             continue
         for close in get_close_matches(_last_part(name), known, n=1, cutoff=0.75):
             message = f"the key {name!a} has no effect; did you mean {known[close]}?"

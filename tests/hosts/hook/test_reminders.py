@@ -139,6 +139,14 @@ def test_a_reminder_can_be_turned_off(project, switch_off):
     assert project.memory.why(command=PUSH) == []
 
 
+@pytest.mark.parametrize(
+    ("edition", "expected"), [(2, ["the key 'reminder' has no effect; did you mean reminders?"]), (1, [])]
+)
+def test_a_misspelt_switch_is_reported_unless_an_upgrade_alone_would_fail_the_check(project, edition, expected):
+    project.write(".memory/config.yaml", f"edition: {edition}\nreminder: false\n")
+    assert [found.message for found in project.memory.check() if found.code == "invalid"] == expected
+
+
 def test_a_packs_notes_remind_only_with_its_guards(project, tmp_path):
     pack = Project.create(tmp_path / "acme")
     pack.note("conventions/a", "Never run `yarn add`")
