@@ -14,10 +14,10 @@ from memfiles.repo.text import json_lines
 
 Payload = dict[str, object]
 
-_SHELLS = ("Bash", "Shell", "PowerShell", "exec", "run_shell_command", "run_in_terminal")
-_READERS = ("Read", "read_file")
-_LISTERS = ("Glob", "Grep", "LS", "glob", "grep_search", "list_directory", "list_dir")
-_EDITORS = (
+SHELL_TOOLS = ("Bash", "Shell", "PowerShell", "exec", "run_shell_command", "run_in_terminal")
+_READ_TOOLS = ("Read", "read_file")
+_LIST_TOOLS = ("Glob", "Grep", "LS", "glob", "grep_search", "list_directory", "list_dir")
+EDIT_TOOLS = (
     *("Edit", "Write", "MultiEdit", "NotebookEdit", "replace", "write_file"),
     *("create_file", "replace_string_in_file", "insert_edit_into_file"),
 )
@@ -150,21 +150,21 @@ def read_tool(event: Event, payload: Payload) -> None:
     name = payload.get("tool_name")
     arguments = payload.get("tool_input")
     path = first_text(arguments, "file_path", "path", "notebook_path", "filePath")
-    if name in _SHELLS:
+    if name in SHELL_TOOLS:
         event.command = text(arguments, "command")
-    elif name in _READERS and path:
+    elif name in _READ_TOOLS and path:
         event.reads = [path]
-    elif name in _LISTERS:
+    elif name in _LIST_TOOLS:
         # The pattern of a glob may start with the folder. That of a search is for the files' text.
         glob = text(arguments, "pattern" if name in ("Glob", "glob") else "glob")
         start = anchor(glob) if "/" in glob else ""
         event.listings = list(filter(None, [os.path.join(path or text(arguments, "dir_path"), start).rstrip("/")]))
-    elif name in _EDITORS and path:
+    elif name in EDIT_TOOLS and path:
         event.edits = edits_of(path, arguments)
     elif name == "multi_replace_string_in_file":
         parts = [part for part in items(arguments, "replacements") if text(part, "filePath")]
         event.edits = [edit for part in parts for edit in edits_of(text(part, "filePath"), part)]
-    elif name in ("apply_patch", *_EDITORS):
+    elif name in ("apply_patch", *EDIT_TOOLS):
         patch = text(arguments) or first_text(arguments, "command", "input", "patch")
         event.edits = _patch_edits(patch)
 

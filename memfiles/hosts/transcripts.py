@@ -11,7 +11,18 @@ from typing import NamedTuple
 
 from memfiles.errors import InvalidFileError
 from memfiles.hosts.host import Host, all_hosts, load_host
-from memfiles.hosts.payloads import Payload, at, content, edits_of, first_text, is_notification, last_rows, text
+from memfiles.hosts.payloads import (
+    EDIT_TOOLS,
+    SHELL_TOOLS,
+    Payload,
+    at,
+    content,
+    edits_of,
+    first_text,
+    is_notification,
+    last_rows,
+    text,
+)
 from memfiles.repo import programs
 
 # A longer row is a picture or a dump, and is passed over without being held.
@@ -21,8 +32,9 @@ _UNDECODED = re.compile(r"[\udc80-\udcff]")
 # From push.md.j2. What an agent does after that push, it has from a note.
 _OUR_PUSH = " that match this failure:"
 
-_SHELLS = ("bash", "shell", "powershell", "run_shell_command")
-_EDITORS = ("edit", "write", "multiedit", "notebookedit", "replace", "write_file", "create", "apply_patch")
+# Copilot's transcripts have its own names for the tools, which are in small letters. Its `create` is a hook's `Write`.
+_SHELL_TOOLS = frozenset(map(str.lower, SHELL_TOOLS))
+_EDIT_TOOLS = frozenset(map(str.lower, (*EDIT_TOOLS, "create", "apply_patch")))
 _BACKGROUND_FLAGS = ("run_in_background", "is_background", "detach")
 _RECORDING_TOOL = re.compile(r"memfiles.*(?:add|record|remember)")
 _KEPT_CHARACTERS = 4000
@@ -145,9 +157,9 @@ class StepCollector:
 
     def tool_call(self, name: str, arguments: object) -> Step:
         """Return the step that a tool call is if it works. Most tools are of no interest, and have no kind."""
-        if name.lower() in _SHELLS:
+        if name.lower() in _SHELL_TOOLS:
             return _command_step(arguments)
-        if name.lower() in _EDITORS:
+        if name.lower() in _EDIT_TOOLS:
             return _edit_step(arguments)
         return Step("recorded" if _RECORDING_TOOL.search(name) else "")
 

@@ -15,8 +15,9 @@ from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.token import Token
 
 from memfiles.importers import SourceFile, firmness
-from memfiles.importers.firmness import Firmness, plain, word_count
+from memfiles.importers.firmness import Firmness, plain
 from memfiles.notes import dates, markdown, prose
+from memfiles.notes.prose import word_count
 
 _KINDS = {
     "heading_open": "heading",

@@ -277,7 +277,6 @@ _EMPHASIS_MARKS = re.compile(r"\*+|(?<!\w)_+|_+(?!\w)")
 _ASIDE = re.compile(r'"[^"]*"|“[^”]*”|\([^()]*\)|（[^（）]*）')
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 _BEFORE_FIRST_WORD = re.compile(r"^(?:\[[ xX]\]|[^\w`\"“])+")
-_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]*\w[^\s\u3040-\u9fff]*")
 _CLAUSE_END = re.compile(r"[:;] | [—–-]{1,2} |[—：；]")
 _NO_OR_ONLY = re.compile(r"(?i)no |only ")
 _KANA = re.compile("[\u3040-\u30ff]")
@@ -360,11 +359,6 @@ def without_false_orders(text: str) -> str:
     if _KANA.search(text):
         return _NOUNS_IN_JAPANESE.sub("…", text)
     return text
-
-
-def word_count(text: str) -> int:
-    """Return about how many words a text has, in scripts without spaces too."""
-    return len(_WORD.findall(text))
 
 
 def split_after(text: str, count: int) -> tuple[str, str]:

@@ -24,14 +24,14 @@ from memfiles.importers import (
     text_seed,
 )
 from memfiles.importers.document import Heading, Headings, MarkdownBlock
-from memfiles.importers.firmness import LOWEST_CONFIDENCE, word_count
+from memfiles.importers.firmness import LOWEST_CONFIDENCE
 from memfiles.importers.lead_ins import LONG_LEAD_IN
 from memfiles.importers.pages import Page
 from memfiles.importers.split_notes import SplitNote
 from memfiles.importers.splitter import split
 from memfiles.notes import front_matter, markdown
 from memfiles.notes.note import Content
-from memfiles.notes.prose import statements
+from memfiles.notes.prose import statements, word_count
 
 _INCLUDE = re.compile(r" {0,3}(?:[-*] )?@(\S+\.(?:md|mdc|markdown))\s*", re.IGNORECASE)
 # A file in such a folder is about one topic.

@@ -12,7 +12,7 @@ from memfiles.importers.parts import Part
 from memfiles.importers.split_notes import SplitNote, are_over_examples, path_of
 from memfiles.notes import dates
 from memfiles.notes.note import Content
-from memfiles.notes.prose import introduces, one_line
+from memfiles.notes.prose import introduces, one_line, word_count
 
 # What is left of a heading around its date, or before its title.
 _AROUND_DATE = re.compile(r"(?i)\W*?(?:[\[(]|\*\*|date: ){0,3}\0(?:[\])]|\*\*){0,2}[\s:|—–-]*(?:\*\*\s)?")
@@ -118,7 +118,7 @@ def title_in(heading: str) -> str:
     """Return a heading without its date and number, or the empty text if what is left could head any lesson."""
     text, _ = without_date(heading)
     title = Heading(_NUMBERING.sub("", Heading(text).label))
-    is_general = title.is_generic or parts.section_for(title.label) or firmness.word_count(title.words) < _TITLE_WORDS
+    is_general = title.is_generic or parts.section_for(title.label) or word_count(title.words) < _TITLE_WORDS
     return "" if is_general else title.label
 
 

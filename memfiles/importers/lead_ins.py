@@ -5,7 +5,7 @@ from dataclasses import replace
 from memfiles.importers import document, firmness
 from memfiles.importers.document import Heading, Headings, MarkdownBlock
 from memfiles.importers.firmness import Firmness
-from memfiles.notes.prose import introduces, sentences
+from memfiles.notes.prose import introduces, sentences, word_count
 
 # A lead-in longer than this would drown each rule that it was copied into, so its list stays whole.
 LONG_LEAD_IN = 100
@@ -71,7 +71,7 @@ def _may_forbid_list(sentence: str, items: list[str]) -> bool:
     words = firmness.from_first_word(sentence)
     if firmness.is_whole_order(sentence) or any(map(_opens_firmly, items)):
         return False
-    is_short = firmness.word_count(words) <= _CAPTION_WORDS
+    is_short = word_count(words) <= _CAPTION_WORDS
     return bool(firmness.BAN.search(words) or (is_short and firmness.FORBIDDING.search(words)))
 
 
@@ -122,5 +122,5 @@ def introduces_sample(block: MarkdownBlock) -> bool:
     if block.kind != "paragraph" or not introduces(block.text):
         return False
     lead_in = Heading(block.text)
-    is_only_label = firmness.word_count(lead_in.words) <= 1 or lead_in.is_generic
+    is_only_label = word_count(lead_in.words) <= 1 or lead_in.is_generic
     return not is_only_label and not firmness.RULES.search(lead_in.words)

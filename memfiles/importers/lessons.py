@@ -13,7 +13,7 @@ from memfiles.importers.splitter import split
 from memfiles.notes import front_matter
 from memfiles.notes.markdown import is_fence
 from memfiles.notes.note import Content
-from memfiles.notes.prose import sentences
+from memfiles.notes.prose import sentences, word_count
 
 # The heading of a section that says how to write an entry, or of an empty entry to copy.
 _TEMPLATE = re.compile(
@@ -107,8 +107,8 @@ def _is_one_lesson(title: str, blocks: list[MarkdownBlock]) -> bool:
     if not title or not items:
         return bool(title)
     if firmness.of_opening(title) >= Firmness.REQUIRES:
-        return firmness.word_count(title) > 2
-    is_sentence = firmness.word_count(title) >= _TITLE_WORDS
+        return word_count(title) > 2
+    is_sentence = word_count(title) >= _TITLE_WORDS
     return is_sentence and not (blocks[0].items and all(map(firmness.of, items)))
 
 

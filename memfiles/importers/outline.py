@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from memfiles.importers import firmness, lead_ins
 from memfiles.importers.document import Heading, Headings, MarkdownBlock, is_bold, join_in_place
-from memfiles.importers.firmness import Firmness, plain, word_count
+from memfiles.importers.firmness import Firmness, plain
+from memfiles.notes.prose import word_count
 
 _TAG_NAME = re.compile(r"\s*</?([\w.-]+)")
 _INLINE_COMPONENT = re.compile(r"\s*<([A-Z][a-z]\w*)[\s>].*</\1>")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memfiles.importers import document, firmness
 from memfiles.importers.document import MarkdownBlock
 from memfiles.notes import markdown
-from memfiles.notes.prose import introduces, one_line
+from memfiles.notes.prose import introduces, one_line, word_count
 
 TRIED = "Tried"
 REASON = "Wrong because"
@@ -187,6 +187,6 @@ def _attempt_in(item: str) -> str:
     first_sentence, _ = document.title_and_body(item)
     attempt = _BEFORE_OUTCOME.match(first_sentence)
     # "**Attempt 1**" is only a label.
-    if attempt and ("`" in attempt[0] or firmness.word_count(attempt[0]) > 2):
+    if attempt and ("`" in attempt[0] or word_count(attempt[0]) > 2):
         return attempt[0]
     return first_sentence

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from memfiles.importers import document, firmness, lead_ins, outline
 from memfiles.importers.document import Heading, Headings, MarkdownBlock
-from memfiles.importers.firmness import Firmness, from_first_word, word_count
+from memfiles.importers.firmness import Firmness, from_first_word
 from memfiles.importers.lead_ins import LONG_LEAD_IN
 from memfiles.importers.split_notes import (
     SplitNote,
@@ -28,7 +28,7 @@ from memfiles.importers.split_notes import (
     nearest,
     rule_note,
 )
-from memfiles.notes.prose import closed, introduces
+from memfiles.notes.prose import closed, introduces, word_count
 
 # Lists nested deeper than this stay whole.
 _MAX_DEPTH = 4

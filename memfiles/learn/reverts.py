@@ -304,14 +304,14 @@ def _is_statement(sentence: str) -> bool:
     """Whether a sentence stands alone. One that ends with a colon or a comma led to a listing, which is gone."""
     if sentence.startswith("(") or sentence.endswith((":", ",", "?")):
         return False
-    return _word_count(sentence) >= _LEAST_WORDS
+    return _words_of_prose(sentence) >= _LEAST_WORDS
 
 
 def _says_what_went_wrong(reason: str) -> bool:
     """Whether a reason has some detail of a fault. "This broke the build" says only that there was one."""
     for sentence in filter(_names_fault, sentences(reason)):
         detail = _VAGUE.sub("", _FAULT.sub("", sentence))
-        if _word_count(detail) >= _LEAST_WORDS:
+        if _words_of_prose(detail) >= _LEAST_WORDS:
             return True
     return False
 
@@ -323,7 +323,10 @@ def _names_fault(sentence: str) -> bool:
     return not _BESIDE_THE_POINT.search(sentence[: fault.start()])
 
 
-def _word_count(text: str) -> int:
-    """Return how many words a text has beside its links and hashes. In Chinese and Japanese each character is one."""
+def _words_of_prose(text: str) -> int:
+    """Return how many words a text has beside its links and hashes. In Chinese and Japanese each character is one.
+
+    This count decides which sentences a draft's key is made of, so it can't follow changes to `prose.word_count`.
+    """
     words = re.findall(r"[\u3040-\u9fff]|[^\W\d]+", _REFERENCE.sub("", text))
     return len(words)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from memfiles.notes.markdown import fenced, heading, is_fence
@@ -30,6 +31,18 @@ class _TextBlock(NamedTuple):
 def one_line(text: str) -> str:
     """Return a text with one space for each run of white space."""
     return " ".join(text.split())
+
+
+def word_count(text: str) -> int:
+    """Return about how many words a text has. A sign is no word. Chinese and Japanese have one in two characters."""
+    count = 0
+    for is_unspaced, characters in groupby(text, _is_chinese_or_japanese):
+        run = "".join(characters)
+        if is_unspaced:
+            count += (len(run) + 1) // 2
+        else:
+            count += sum(1 for piece in run.split() if re.search(r"\w", piece))
+    return count
 
 
 def cut(text: str, length: int, ending: str = " …") -> str:
@@ -105,10 +118,13 @@ def closed(sentence: str) -> str:
     """Return a sentence with a full stop, so that the next one doesn't run into it."""
     if not sentence or sentence.rstrip("*_\"'”’)」』）").endswith(_STOPS):
         return sentence
-    is_chinese_or_japanese = "\u3040" <= sentence[-1] <= "\u9fff"
-    if is_chinese_or_japanese:
+    if _is_chinese_or_japanese(sentence[-1]):
         return sentence + "。"
     return sentence + "."
+
+
+def _is_chinese_or_japanese(character: str) -> bool:
+    return "\u3040" <= character <= "\u9fff"
 
 
 def _ends_sentence(stop: re.Match[str], sentence_start: int) -> bool:

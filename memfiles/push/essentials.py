@@ -5,7 +5,7 @@ import re
 from memfiles.notes import fragments, markdown
 from memfiles.notes.layout import name_of
 from memfiles.notes.note import SOURCE_PREFIX, Note
-from memfiles.notes.prose import cut, one_line, statements
+from memfiles.notes.prose import cut, one_line, statements, word_count
 
 # A title with no more words than this is a name or a heading, if a text follows it.
 _HEADING_WORDS = 4
@@ -49,20 +49,15 @@ def title_and_body(note: Note) -> tuple[str, str]:
 def is_only_a_name(note: Note, title: str) -> bool:
     """Whether a title says what a note is about, and nothing that an agent could act on."""
     if note.body:
-        return note.kind in ("memory", "reflection") or bool(decision_in(note)) or _word_count(title) <= _HEADING_WORDS
+        return note.kind in ("memory", "reflection") or bool(decision_in(note)) or word_count(title) <= _HEADING_WORDS
     was_empty_section = note.kind == "memory" and (note.source or "").startswith(SOURCE_PREFIX)
-    return _word_count(title) <= (_HEADING_WORDS if was_empty_section else 1)
+    return word_count(title) <= (_HEADING_WORDS if was_empty_section else 1)
 
 
 def decision_in(note: Note) -> str:
     """Return the section in which a decision record says what was decided. Its title only names the topic."""
     found = markdown.sections(note.body) if note.kind == "decision" else {}
     return found.get("decision") or found.get("decision outcome", "")
-
-
-def _word_count(title: str) -> int:
-    """Return about how many words a title has. Chinese and Japanese have one in two characters."""
-    return max(len(title.split()), len(re.findall("[\u3040-\u9fff]", title)) // 2 if not title.isascii() else 0)
 
 
 def opening(body: str) -> str:
@@ -118,6 +113,6 @@ def limits_among(dropped: list[str], kept: str, *, is_rule: bool) -> list[str]:
             _LIMITS.search(sentence) and (_ALLOWS.search(kept) or _REFERS_BACK.search(sentence))
         ):
             found.append(sentence)
-    if is_rule and dropped[-1] not in found and _word_count(dropped[-1]) <= _CONDITION_WORDS:
+    if is_rule and dropped[-1] not in found and word_count(dropped[-1]) <= _CONDITION_WORDS:
         found.append(dropped[-1])
     return found

@@ -16,7 +16,7 @@ from memfiles.notes.note import OUTCOMES, Content
 from memfiles.notes.prose import closed, cut, sentences
 from memfiles.push.journal import Journal, files_by_session, folder, journals
 from memfiles.push.session_summary import SessionSummary, last_stretch, summarize
-from memfiles.repo import files, git, state
+from memfiles.repo import files, git, programs, state
 from memfiles.repo.location import Repo
 from memfiles.repo.text import first_few
 from memfiles.store.private import require_unnamed
@@ -202,7 +202,8 @@ _KEPT_SESSIONS = 20
 _KEPT_BYTES = 256 * 1024
 # A process that is alive but has been silent this long has probably moved on from the session, or reused its number.
 _IDLE_SECONDS = 12 * 3600
-_SHELLS = ("sh", "bash", "dash", "zsh", "ash", "fish", "env", "pwsh", "powershell", "cmd")
+# What an agent may start a hook through.
+_GO_BETWEENS = (*programs.SHELLS, *programs.WINDOWS_SHELLS, "ash", "fish", "env")
 _UNKNOWN_HOST = 0
 # It adopts a hook whose agent has ended, and is always alive.
 _FIRST_PROCESS = 1
@@ -265,7 +266,7 @@ def host_process() -> int:
     with suppress(psutil.Error, OSError):
         process = psutil.Process().parent()
         while process:
-            is_shell = process.name().lower().removesuffix(".exe") in _SHELLS
+            is_shell = process.name().lower().removesuffix(".exe") in _GO_BETWEENS
             # On Windows, `memfiles.exe` starts a venv's Python and that the real one, all with our arguments.
             is_launcher = process.cmdline()[-2:] == sys.orig_argv[-2:]
             if not is_shell and not is_launcher:

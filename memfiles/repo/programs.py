@@ -17,9 +17,9 @@ def _table(text: str) -> dict[str, list[str]]:
 
 # Words that may stand before a command without being it.
 _KEYWORDS = ("if", "then", "else", "elif", "while", "until", "do", "!", "{", "}")
-_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 # Windows's shells, each with the options after which the rest of the line is a script.
-_WINDOWS_SHELLS = {"cmd": ("/c", "//c"), "powershell": ("-c", "-command"), "pwsh": ("-c", "-command")}
+WINDOWS_SHELLS = {"cmd": ("/c", "//c"), "powershell": ("-c", "-command"), "pwsh": ("-c", "-command")}
 # Windows runs a program with one of these endings by its bare name too, in any case.
 _WINDOWS_ENDINGS = (".exe", ".cmd", ".bat", ".ps1")
 # Programs that run the rest of their line, each with its options that take a value.
@@ -296,7 +296,7 @@ def invocations(script: str, depth: int = 0) -> list[Invocation]:
         own = _unwrapped(command)
         if command.is_piped and own:
             for earlier in previous:
-                earlier.piped_into = "sh" if own[-1].program in _SHELLS else own[-1].program
+                earlier.piped_into = "sh" if own[-1].program in SHELLS else own[-1].program
         previous = own
         for invocation in own:
             found.append(invocation)
@@ -382,10 +382,10 @@ def _script_argument(words: list[str]) -> str | None:
         return " ".join(words[1:])
     if words[0] == "ssh" and " " in words[-1]:
         return words[-1]
-    if words[0] in _WINDOWS_SHELLS:
-        options = [at for at, word in enumerate(words) if word.lower() in _WINDOWS_SHELLS[words[0]]]
+    if words[0] in WINDOWS_SHELLS:
+        options = [at for at, word in enumerate(words) if word.lower() in WINDOWS_SHELLS[words[0]]]
         return " ".join(words[options[0] + 1 :]) if options else None
-    if words[0] not in _SHELLS:
+    if words[0] not in SHELLS:
         return None
     for at, word in enumerate(words[:-1]):
         if word.startswith("-") and word[1:].isalpha() and "c" in word:
@@ -396,9 +396,9 @@ def _script_argument(words: list[str]) -> str | None:
 def _wrapped(invocation: Invocation) -> tuple[str, list[str]]:
     """Return the name of a wrapper or a runner and the words of what it runs, or no words for any other program."""
     program = invocation.program
-    if program in _SHELLS:
+    if program in SHELLS:
         return program, [] if _script_argument(invocation.words) else _after_options(invocation.words[1:], ["-o"])
-    if program in _WINDOWS_SHELLS and not _script_argument(invocation.words):
+    if program in WINDOWS_SHELLS and not _script_argument(invocation.words):
         scripts = [at for at, word in enumerate(invocation.words) if word.lower().endswith(".ps1")]
         return program, invocation.words[scripts[0] :] if scripts and scripts[0] else []
     if program in _WRAPPERS:

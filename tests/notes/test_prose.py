@@ -1,6 +1,6 @@
 import pytest
 
-from memfiles.notes.prose import cut, sentences, statements
+from memfiles.notes.prose import cut, sentences, statements, word_count
 
 
 @pytest.mark.parametrize(
@@ -31,3 +31,18 @@ def test_what_a_colon_introduces_stays_with_it():
 )
 def test_a_long_text_is_cut_at_a_word_unless_little_would_be_left(text, expected):
     assert cut(text, 20) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Run `make lint` first", 4),
+        ("dry-run-flag", 1),
+        ("Tests — ✅ fast", 2),
+        ("不要提交密钥", 3),
+        ("API 响应", 2),
+        ("", 0),
+    ],
+)
+def test_words_are_counted_without_signs_and_in_scripts_without_spaces(text, expected):
+    assert word_count(text) == expected
