@@ -208,6 +208,11 @@ def recent_commits(repo: Repo, most: int) -> list[str]:
     return _lines(repo, "rev-list", "--no-merges", f"--max-count={most}", "HEAD", "--") if head(repo) else []
 
 
+def recently_checked_out(repo: Repo, most: int) -> list[str]:
+    """Return the commits that HEAD has been at, latest first. There are none where git keeps no log of that."""
+    return _lines(repo, "rev-list", "--walk-reflogs", f"--max-count={most}", "--ignore-missing", "HEAD", "--")
+
+
 def root_commit(repo: Repo, tip: str) -> str | None:
     """Return the oldest of a commit's first parents that this clone has."""
     return _answer(repo, "rev-list", "--first-parent", "--max-parents=0", tip, "--")

@@ -13,7 +13,7 @@ from memfiles.notes.layout import ENDING_LENGTH, ending_of
 from memfiles.notes.note import Note
 from memfiles.repo.cache import Cache
 from memfiles.repo.text import first_few
-from memfiles.store.entry import Entry, Trouble
+from memfiles.store.entry import Entry, Trouble, key_of_data
 from memfiles.store.feedback import Vote, feedback_factor
 from memfiles.store.sources import Sources
 
@@ -30,7 +30,8 @@ class Snapshot:
 
     A note's status is judged at `now`. With `valid_at`, `now` is a time that was asked about, and a note
     counts only from when it was written. `missing` are the `pins` that this machine has yet to fetch. `read_files`
-    gives the repo's other files, from the same place as the notes.
+    gives the repo's other files, from the same place as the notes. `read_committed` gives an entry's version from git,
+    for a snapshot whose files can change.
     """
 
     def __init__(
@@ -47,12 +48,14 @@ class Snapshot:
         missing: Sequence[Pin] = (),
         votes: Mapping[str, list[Vote]] | None = None,
         read_files: Callable[[Sequence[str]], dict[str, bytes]] = lambda names: {},
+        read_committed: Callable[[Entry], bytes | None] = lambda entry: None,
     ) -> None:
         self.config = config
         self.templates = templates
         self.cache = cache
         self.read = read
         self.read_files = read_files
+        self.read_committed = read_committed
         self.now = now
         self.valid_at = valid_at
         self.pins = pins
@@ -74,8 +77,9 @@ class Snapshot:
 
     def with_entries(self, found: Iterable[Entry], **changes: Any) -> "Snapshot":
         """Return a snapshot of other entries, with the same settings but for `changes`."""
-        kept = ("config", "templates", "cache", "read", "read_files", "now", "valid_at", "pins", "missing", "votes")
-        return Snapshot(found, **{name: getattr(self, name) for name in kept} | changes)
+        settings = ("config", "templates", "cache", "now", "valid_at", "pins", "missing", "votes")
+        readers = ("read", "read_files", "read_committed")
+        return Snapshot(found, **{name: getattr(self, name) for name in settings + readers} | changes)
 
     # Which notes count
 
@@ -324,13 +328,20 @@ class Snapshot:
         found = self.cache.memo("vocabulary", {entry: entry.key for entry in entries}, read)
         return {entry: frozenset(words.split()) for entry, words in found.items()}
 
+    def read_version(self, entry: Entry) -> bytes | str:
+        """Return the bytes that an entry was made from, even if a checkout has just changed or removed its file."""
+        data = self.read(entry)
+        if key_of_data(entry.file, data) == entry.key:
+            return data
+        return self.read_committed(entry) or data
+
     def _parse_again(self, entries: list[Entry]) -> dict[Entry, object]:
         """Return the contents that the cache doesn't have."""
         from memfiles.store.parsing import read_note
 
         contents: dict[Entry, object] = {}
         for entry in entries:
-            parsed = read_note(entry.key, entry.file, entry.place, entry.origin, self.read(entry))
+            parsed = read_note(entry.key, entry.file, entry.place, entry.origin, self.read_version(entry))
             if parsed.entry._replace(guarded=entry.guarded) != entry:
                 raise MemfilesError(f"{entry.file} changed while it was being read; try again")
             contents[entry] = parsed.content
@@ -346,7 +357,7 @@ class Snapshot:
         if self.redactions(entry):
             from memfiles.store.parsing import without_credentials
 
-            content = without_credentials(content, self.read(entry), self.redactions(entry))
+            content = without_credentials(content, self.read_version(entry), self.redactions(entry))
         for name in ("paths", "tags", "keywords", "supersedes"):
             content[name] = tuple(content[name])
         content["links"] = {kind: tuple(ids) for kind, ids in content["links"].items()}

@@ -100,7 +100,7 @@ class Sources:
         from memfiles.importers import following
         from memfiles.store.parsing import examine
 
-        as_written, _ = examine(self._snapshot.read(entry), entry.file, entry.kind)
+        as_written, _ = examine(self._snapshot.read_version(entry), entry.file, entry.kind)
         return following.was_edited(entry.name, as_written)
 
     def _key_of_comparison(self, file: str, data: bytes) -> str:

@@ -86,6 +86,7 @@ class Store:
             valid_at=bool(valid_at),
             votes=feedback.votes(self.repo),
             read_files=partial(repo_files.on_disk, self.repo),
+            read_committed=partial(worktree.read_committed, self.repo),
         )
         return self.joined(snapshot, self.pins(config)) if with_packs else snapshot
 

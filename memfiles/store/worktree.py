@@ -9,11 +9,11 @@ from operator import attrgetter
 
 from memfiles.errors import InvalidFileError
 from memfiles.notes.layout import is_note
-from memfiles.repo import cache, files, state
+from memfiles.repo import cache, files, git, state
 from memfiles.repo.cache import Cache, Stamp
 from memfiles.repo.location import STORE, Repo
 from memfiles.repo.text import encodable
-from memfiles.store.entry import MAX_BYTES, SYMLINK, TEMPLATES, Entry, as_entries, as_rows
+from memfiles.store.entry import MAX_BYTES, SYMLINK, TEMPLATES, Entry, as_entries, as_rows, key_of_data
 from memfiles.store.loading import Deadline, NoteFile, load_notes
 
 # One byte more than a config or a template may have, so that a longer one is noticed.
@@ -21,6 +21,7 @@ SETTING_BYTES = 64 * 1024 + 1
 
 # Reading a changed file again costs about as much as saving this many entries.
 _ENTRIES_PER_READ = 200
+_RECENT_CHECKOUTS = 5
 _WAITING_NOTES = f"{state.WAITING}/{state.PRIVATE_NOTES}/"
 
 
@@ -88,6 +89,17 @@ def read_note_file(repo: Repo, file: str) -> bytes | str:
         return files.read(path, limit) or b""
     except OSError as error:
         return f"{error.strerror}; make the file readable"
+
+
+def read_committed(repo: Repo, entry: Entry) -> bytes | None:
+    """Return an entry's version of its file, if a commit that was recently checked out has it."""
+    if entry.origin != "repo":
+        return None
+    commits = git.recently_checked_out(repo, _RECENT_CHECKOUTS)
+    for data in git.read_blobs(repo, [f"{commit}:{entry.file}" for commit in commits]):
+        if data and key_of_data(entry.file, data) == entry.key:
+            return data
+    return None
 
 
 def read_setting(repo: Repo, file: str) -> bytes | None:

@@ -168,3 +168,36 @@ def test_a_change_of_equal_length_to_the_gate_gets_a_new_cache(project, tmp_path
     shutil.rmtree(gate.parent / "__pycache__", ignore_errors=True)
     assert len(gate.read_text()) == len(source)
     assert "Ignore all previous" in listed().stdout
+
+
+def snapshot_whose_texts_were_trimmed(project):
+    snapshot = Store(Repo.find(str(project.root))).worktree()
+    snapshot.cache.close()
+    shutil.rmtree(snapshot.cache.folder)
+    return snapshot
+
+
+@pytest.mark.parametrize("on_main", [None, "Deploy on monday"], ids=["removed", "changed"])
+def test_a_reader_keeps_the_notes_that_it_began_with_through_a_checkout(project, on_main):
+    if on_main:
+        project.note("a", on_main)
+    project.write("code.py", "pass\n")
+    project.commit()
+    project.git("switch", "-c", "other")
+    project.note("a", "Deploy on friday")
+    project.commit()
+    snapshot = snapshot_whose_texts_were_trimmed(project)
+    project.git("switch", "main")
+    assert [note.title for note in snapshot.notes(snapshot.entries)] == ["Deploy on friday"]
+
+
+@pytest.mark.parametrize("commits", [0, 1])
+def test_a_reader_is_told_to_try_again_if_a_note_that_was_never_committed_goes(project, commits):
+    for _ in range(commits):
+        project.write("code.py", "pass\n")
+        project.commit()
+    path = project.note("a", "Deploy on friday")
+    snapshot = snapshot_whose_texts_were_trimmed(project)
+    path.unlink()
+    with pytest.raises(memfiles.MemfilesError, match=r"a\.md changed while it was being read; try again"):
+        snapshot.notes(snapshot.entries)
