@@ -39,12 +39,10 @@ _ASKED = "asked:"
 def on_prompt(run: HookRun) -> str:
     """Return the suggestion to record a prompt's lesson, if it may have one. A clear one is kept for `question`."""
     lesson = _lesson_in_prompt(run)
-    if not lesson:
+    if not lesson or _is_said_by_a_note(run, lesson.sentence):
         return ""
     agent = run.event.agent
     if lesson.is_clear:
-        if _is_said_by_a_note(run, lesson.sentence):
-            return ""
         _keep(run, lesson.sentence)
     else:
         made = _marks_with(run, _SUGGESTED)

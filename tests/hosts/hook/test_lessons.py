@@ -97,6 +97,14 @@ def test_a_plain_order_is_a_candidate_after_a_refusal_or_when_it_is_given_again(
     assert SUGGESTED in Agent(project, "third", transcript_path=refused(tmp_path, "")).prompt("put zod under web")
 
 
+def test_an_order_in_every_prompt_is_no_longer_suggested_once_a_note_says_it(project):
+    order = "Run the linter on the billing package"
+    Agent(project).prompt(order)
+    assert SUGGESTED in Agent(project, "next").prompt(order)
+    project.run("add-convention", order)
+    assert SUGGESTED not in Agent(project, "third").prompt(order)
+
+
 def test_no_secret_is_quoted_and_no_word_is_kept_while_recording_is_off(project, agent):
     token = "ghp_" + "k3X9qB7mW2" * 3 + "a1B2c3"
     agent.prompt(f"always log in with {token}")
