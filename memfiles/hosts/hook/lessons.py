@@ -39,16 +39,17 @@ _ASKED = "asked:"
 def on_prompt(run: HookRun) -> str:
     """Return the suggestion to record a prompt's lesson, if it may have one. A clear one is kept for `question`."""
     lesson = _lesson_in_prompt(run)
-    if not lesson or _is_said_by_a_note(run, lesson.sentence):
+    if not lesson:
         return ""
-    agent = run.event.agent
+    made = _marks_with(run, _SUGGESTED)
+    is_over_limit = not lesson.is_clear and made >= _MOST_SUGGESTIONS
+    # Looking for a note reads the wording of all, so it comes last.
+    if is_over_limit or _is_said_by_a_note(run, lesson.sentence):
+        return ""
     if lesson.is_clear:
         _keep(run, lesson.sentence)
     else:
-        made = _marks_with(run, _SUGGESTED)
-        if made >= _MOST_SUGGESTIONS:
-            return ""
-        run.journal.mark_pushed([f"{_SUGGESTED}{made}"], agent)
+        run.journal.mark_pushed([f"{_SUGGESTED}{made}"], run.event.agent)
     return render_message(run.pusher().snapshot, "suggestion.md.j2")
 
 
